@@ -1,0 +1,1 @@
+"""Decoding recordings and turning them into spectra."""

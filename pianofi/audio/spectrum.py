@@ -1,0 +1,74 @@
+"""The listener's input: a tuned log-frequency power spectrum at two time resolutions."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pianofi.arrays import Array
+from pianofi.score.notes import LOWEST_KEY
+
+SAMPLE_RATE = 16000  # Hz
+SPECTRUM_RATE = 50  # frames per second
+HOP = SAMPLE_RATE // SPECTRUM_RATE
+WINDOWS = (2048, 768)  # samples: one resolves pitch, the other attacks and vibrato
+BINS_PER_SEMITONE = 3
+SEMITONES = 98  # from A0 up to the Nyquist frequency
+BINS = SEMITONES * BINS_PER_SEMITONE
+CHUNK = 512  # frames transformed at once, which bounds the working memory
+TUNING_FRAMES = 1500  # evenly spread frames that the tuning is read from
+
+
+def level(samples: Array) -> float:
+    """RMS of the loud parts. Blocks are weighted by their own energy, so silence of any length changes nothing."""
+    block = min(len(samples), SAMPLE_RATE * 2 // 5)
+    blocks = samples[: len(samples) // block * block].reshape(-1, block)
+    energy = np.einsum("ij,ij->i", blocks, blocks).astype(np.float64) / block
+    return float(np.sqrt((energy @ energy + 1e-40) / (energy.sum() + 1e-20)))
+
+
+def estimate_tuning(samples: Array) -> float:
+    """Cents from A = 440 Hz, in (-50, 50]: the circular mean of how far spectral peaks lie from a semitone."""
+    size = 2 * WINDOWS[0]
+    signal = torch.from_numpy(samples)
+    if len(signal) < size:
+        return 0.0
+    frames = signal.unfold(0, size, max(size // 2, len(signal) // TUNING_FRAMES))
+    low, high = (hertz * size // SAMPLE_RATE for hertz in (130, 2200))
+    window = torch.hann_window(size) / level(samples)
+    magnitude = torch.cat([torch.fft.rfft(part * window)[:, low:high].abs() for part in frames.split(128)]).numpy()
+    log = np.log(magnitude + 1e-6)
+    frame, peak = np.nonzero((log[:, 1:-1] > log[:, :-2]) & (log[:, 1:-1] > log[:, 2:]))
+    left, centre, right = (log[frame, peak + side] for side in range(3))
+    hertz = (low + peak + 1 + 0.5 * (left - right) / (left - 2 * centre + right)) * SAMPLE_RATE / size
+    phase = 2 * np.pi * 12 * np.log2(hertz / 440)
+    weight = magnitude[frame, peak + 1]
+    return float(np.arctan2(weight @ np.sin(phase), weight @ np.cos(phase)) / (2 * np.pi) * 100)
+
+
+def power_spectrum(samples: Array, tuning_cents: float, device: torch.device | None = None) -> Tensor:
+    """Power as (frames, windows, bins), with frame i centred on i / SPECTRUM_RATE seconds.
+
+    The recording's level is divided out, and the middle bin of each semitone lies on the tuned pitch.
+    """
+    count = 2 * (len(samples) // (2 * HOP) + 1)  # even, since the network reads frames in pairs
+    half = max(WINDOWS) // 2
+    signal = torch.nn.functional.pad(torch.from_numpy(samples).to(device), (half, half + 2 * HOP))
+    power = signal.new_empty(count, len(WINDOWS), BINS)
+    gain = 1 / level(samples)
+    for index, size in enumerate(WINDOWS):
+        window = torch.hann_window(size, device=device) * (gain * 4 / size)
+        filters = _filter_bank(size, tuning_cents).to(device)
+        frames = signal[half - size // 2 :].unfold(0, size, HOP)[:count]
+        for start in range(0, count, CHUNK):
+            transform = torch.fft.rfft(frames[start : start + CHUNK] * window)
+            power[start : start + CHUNK, index] = (transform.real.square() + transform.imag.square()) @ filters
+    return power
+
+
+def _filter_bank(size: int, tuning_cents: float) -> Tensor:
+    """Triangles one bin wide, or one FFT bin where that is wider, as (FFT bins, bins)."""
+    pitches = LOWEST_KEY + (np.arange(BINS) - 1) / BINS_PER_SEMITONE + tuning_cents / 100
+    centres = 440 * 2 ** ((pitches - 69) / 12)
+    widths = np.maximum(centres * (2 ** (1 / (12 * BINS_PER_SEMITONE)) - 1), SAMPLE_RATE / size)
+    hertz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)[:, None]
+    return torch.from_numpy((1 - np.abs(hertz - centres) / widths).clip(0).astype(np.float32))

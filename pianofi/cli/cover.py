@@ -1,0 +1,45 @@
+"""`pianofi cover`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from pianofi.cli.console import FAILED, errors, output, printable, reported
+
+
+@reported
+def cover(
+    inputs: Annotated[list[Path], typer.Argument(readable=False, help="Recordings, or folders of them.")],
+    folder: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="Where the covers go.")] = Path(),
+    expert: Annotated[str | None, typer.Option(help="Who arranges: amt-apc.")] = None,
+    style: Annotated[str | None, typer.Option(help="calm, balanced (the default) or full.")] = None,
+    style_from: Annotated[Path | None, typer.Option(help="Take the style from this MIDI file.")] = None,
+    formats: Annotated[str | None, typer.Option(help="Of mid and json, with commas. Both by default.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For experts that sample. 0 by default.")] = None,
+    jobs: Annotated[int | None, typer.Option(help="Songs at once. By default, up to one per core.")] = None,
+    device: Annotated[str | None, typer.Option(help="auto (the default), cpu or cuda.")] = None,
+    weights: Annotated[Path | None, typer.Option(help="A folder of your own weights, from `pianofi train`.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Cover again, replacing any file in the way.")] = False,
+) -> None:
+    """Write a piano cover of each song."""
+    from pianofi.config import load_config
+    from pianofi.workflows.outputs import plan
+
+    options = {"expert": expert, "style": style, "style_from": style_from, "seed": seed}
+    settings = load_config(config, formats=formats, jobs=jobs, device=device, weights=weights, **options)
+    planned = plan(inputs, folder)
+
+    from pianofi.workflows.batch import run_batch  # after the checks above, since it loads torch
+
+    failed = False
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=output, transient=True, disable=not output.is_terminal) as progress:
+        for outcome in progress.track(run_batch(planned, settings, overwrite), len(planned)):
+            failed |= outcome.status == "failed"
+            line = printable(f"{outcome.job.song}{' ->' if outcome.status == 'covered' else ':'} {outcome.detail}")
+            (errors if outcome.status == "failed" else output).print(line)
+    if failed:
+        raise typer.Exit(FAILED)

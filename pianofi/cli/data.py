@@ -1,0 +1,124 @@
+"""`pianofi data`: prepare the cache that training reads."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich.progress import track
+
+from pianofi.cli.console import errors, reported
+
+if TYPE_CHECKING:
+    from pianofi.training.prepare import Task
+
+app = typer.Typer(help="Prepare training data. A rerun adds only what is missing.", no_args_is_help=True)
+
+
+def _folder(description: str) -> Any:
+    return typer.Option(exists=True, file_okay=False, help=description)
+
+
+Cache = Annotated[Path, typer.Argument(file_okay=False, help="The cache folder.")]
+
+
+@app.command()
+@reported
+def render(
+    cache: Cache,
+    soundfont: Annotated[list[Path], typer.Option(exists=True, dir_okay=False, help="General MIDI; repeat for more.")],
+    pop909: Annotated[Path | None, _folder("POP909; needs --pop909-cl.")] = None,
+    pop909_cl: Annotated[Path | None, _folder("POP909-CL.")] = None,
+    pop1k7: Annotated[Path | None, _folder("Pop1k7.")] = None,
+    openewld: Annotated[Path | None, _folder("OpenEWLD.")] = None,
+    rwc: Annotated[Path | None, _folder("RWC's annotations.")] = None,
+    groove: Annotated[Path | None, _folder("Groove MIDI.")] = None,
+    clips: Annotated[int, typer.Option(min=0, help="How many 24-second excerpts to render.")] = 2000,
+) -> None:
+    """Render symbolic corpora as bands and as solo piano."""
+    from pianofi.training import prepare
+    from pianofi.training.band.render import Renderer
+    from pianofi.training.corpora.grooves import read_grooves
+    from pianofi.training.corpora.lead_sheets import read_openewld
+    from pianofi.training.corpora.pianos import read_pop1k7, read_pop909
+    from pianofi.training.corpora.rwc import read_rwc
+
+    if (pop909 is None) != (pop909_cl is None):
+        raise typer.BadParameter("--pop909 and --pop909-cl go together")
+    renderer = Renderer(soundfont)
+    pop = list(read_pop909(pop909, pop909_cl)) if pop909 and pop909_cl else []
+    covers = list(read_pop1k7(pop1k7)) if pop1k7 else []
+    sheets = list(read_openewld(openewld)) if openewld else []
+    bands = list(read_rwc(rwc)) if rwc else []
+    _run(prepare.score_tasks(cache, pop + covers))
+    # Seven turns a round: three for POP909, whose labels are the best, two for Pop1k7 and one for each of the rest.
+    turns: list[Any] = [pop[0::3], pop[1::3], pop[2::3], covers[0::2], covers[1::2], sheets, bands]
+    grooves = read_grooves(groove) if groove else []
+    _run(prepare.rendering_tasks(cache, [turn for turn in turns if turn], grooves, renderer, clips))
+
+
+@app.command()
+@reported
+def singing(
+    cache: Cache,
+    mir1k: Annotated[Path | None, _folder("MIR-1K, with voice/ and backing/.")] = None,
+    ssvd: Annotated[Path | None, _folder("SSVD.")] = None,
+) -> None:
+    """Add real singing, which training lays over other backings."""
+    from pianofi.training import prepare
+    from pianofi.training.corpora.singing import read_mir1k, read_ssvd
+
+    if ssvd:
+        _run(prepare.voice_tasks(cache, read_ssvd(ssvd)))
+    if mir1k:
+        _run(prepare.voice_tasks(cache, read_mir1k(mir1k)))
+        _run(prepare.karaoke_tasks(cache, mir1k))
+
+
+@app.command()
+@reported
+def recordings(
+    cache: Cache,
+    folders: Annotated[list[Path], typer.Argument(exists=True, file_okay=False)],
+    instrumental: Annotated[bool, typer.Option("--instrumental", help="Nobody sings in them.")] = False,
+) -> None:
+    """Add real recordings, with the .notes.npz and .beats labels that lie beside them."""
+    from pianofi.training import prepare
+
+    for folder in folders:
+        _run(prepare.recording_tasks(cache, folder, "backing" if instrumental else "recording"))
+
+
+@app.command()
+@reported
+def listen(
+    cache: Cache,
+    make: Annotated[Literal["summaries", "pairs"], typer.Argument(help="For the second stage, or for the experts.")],
+    weights: Annotated[Path | None, _folder("Your own weights, from `pianofi train`.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
+) -> None:
+    """Add what the listener hears in the cache's clips, replacing what other weights heard."""
+    from pianofi.listener.listener import NOTE_WEIGHTS, Listener
+    from pianofi.listener.network import NoteNetwork
+    from pianofi.nn.device import find_device
+    from pianofi.nn.weights import load_weights, weights_file
+    from pianofi.training import prepare
+
+    if make == "summaries":
+        path = weights_file(NOTE_WEIGHTS, weights)
+        network = load_weights(NoteNetwork(), path).to(find_device(device))
+        prepare.drop_stale(cache, "summary", [path])
+        _run(prepare.summary_tasks(cache, network))
+    else:
+        listener = Listener(find_device(device), weights)
+        prepare.drop_stale(cache, "pair", listener.weights)
+        _run(prepare.pair_tasks(cache, listener))
+
+
+def _run(tasks: "Iterable[Task]") -> None:
+    from pianofi.training.clips import save_clip
+
+    missing = [(path, make) for path, make in tasks if not path.exists()]
+    for path, make in track(missing, "Preparing", console=errors, transient=True):
+        save_clip(path, make())
+    errors.print(f"{len(missing)} clips added")

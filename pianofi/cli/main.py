@@ -1,0 +1,10 @@
+"""The `pianofi` command. Commands import what they need when they run, so that `--help` loads no torch."""
+
+import typer
+
+from pianofi.cli import cover, data, train
+
+app = typer.Typer(help="Piano covers from recordings.", no_args_is_help=True, add_completion=False)
+app.command()(cover.cover)
+app.command()(train.train)
+app.add_typer(data.app, name="data")

@@ -1,0 +1,1 @@
+"""The listener: hears a song once and gives its Analysis."""

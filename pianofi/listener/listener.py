@@ -1,0 +1,67 @@
+"""The listener: samples in, Analysis out."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pianofi.arrays import Array, span_means
+from pianofi.audio.spectrum import estimate_tuning, power_spectrum
+from pianofi.listener.activations import NoteActivations, StructureActivations, hear_notes, hear_structure
+from pianofi.listener.analysis import Analysis
+from pianofi.listener.beats import track_grid
+from pianofi.listener.chords import decode_chords, estimate_key
+from pianofi.listener.melody import decode_bass, decode_melody
+from pianofi.listener.network import FRAME_RATE, NoteNetwork
+from pianofi.listener.structure_network import StructureNetwork
+from pianofi.nn.weights import load_weights, weights_file
+from pianofi.score.grid import Grid
+
+NOTE_WEIGHTS = Path(__file__).parent / "weights" / "notes.safetensors"
+STRUCTURE_WEIGHTS = NOTE_WEIGHTS.with_stem("structure")
+
+
+class Listener:
+    def __init__(self, device: torch.device, weights: Path | None = None) -> None:
+        self.device = device
+        self.weights = [weights_file(shipped, weights) for shipped in (NOTE_WEIGHTS, STRUCTURE_WEIGHTS)]
+        self.notes = load_weights(NoteNetwork(), self.weights[0]).to(device)
+        self.structure = load_weights(StructureNetwork(), self.weights[1]).to(device)
+
+    def __call__(self, samples: Array) -> Analysis:
+        """Hear mono samples at SAMPLE_RATE."""
+        tuning = estimate_tuning(samples)
+        notes = hear_notes(self.notes, power_spectrum(samples, tuning, self.device))
+        structure = hear_structure(self.structure, notes.summary)
+        return analyse(notes, structure, find_grid(notes, structure), tuning)
+
+
+def find_grid(notes: NoteActivations, structure: StructureActivations) -> Grid:
+    bands = notes.summary.bands[0, 1::2].numpy()
+    attacks = np.diff(bands, axis=0, prepend=bands[:1]).clip(0).mean(1)
+    onsets = notes.onset.sum(1)
+    return track_grid(structure.beat, structure.downbeat, attacks / (attacks.mean() + 1e-6) + onsets / onsets.mean())
+
+
+def analyse(notes: NoteActivations, structure: StructureActivations, grid: Grid, tuning_cents: float) -> Analysis:
+    """Decode the activations on a given grid."""
+    chroma, _, bass_chroma, melody_chroma, _ = notes.summary.tonal[0].numpy().transpose(1, 0, 2)
+    key = estimate_key(chroma + melody_chroma, structure.chord)
+    chords, basses = decode_chords(structure.chord, bass_chroma, grid, key)
+    edges, last = grid.step_edges * FRAME_RATE, len(notes.onset) - 1
+    around = np.rint(np.append(edges[0] - 1, (edges[:-2] + edges[1:-1]) / 2) + 0.5).astype(int).clip(0, last)
+    starts = np.rint(edges[:-1] + 0.25).astype(int).clip(0, last)
+    return Analysis(
+        grid=grid,
+        key=key,
+        tuning_cents=tuning_cents,
+        melody=decode_melody(notes, grid, key),
+        bass=decode_bass(notes, grid),
+        chords=chords,
+        basses=basses,
+        onset=np.maximum.reduceat(notes.onset, around),
+        frame=span_means(notes.frame, edges + 0.5),
+        velocity=notes.velocity[starts],
+        features=notes.features[starts],
+        loudness_db=10 * np.log10(span_means(notes.energy, edges) / 3 + 1e-10) - 100 * (edges[:-1] > last),
+    )

@@ -1,0 +1,88 @@
+"""From melody activations to notes on the grid."""
+
+import numpy as np
+
+from pianofi.arrays import Array, best_path, moving_average, runs, span_means
+from pianofi.listener.activations import NoteActivations
+from pianofi.listener.network import FRAME_RATE, REST
+from pianofi.score import notes as nt
+from pianofi.score.grid import STEPS_PER_BEAT, Grid
+from pianofi.score.harmony import Key
+from pianofi.score.notes import KEYS, LOWEST_KEY, Notes
+
+SUNG_SECONDS = 5  # around a frame, in which singing makes it part of a sung passage
+REST_WEIGHT = 0.3  # a missed note loses the tune, where a held one only fills a breath
+OUT_OF_KEY_COST = 0.55  # per frame
+CHANGE_COST = 3.2
+ONSET_RELIEF = 1.2  # how far a heard onset lowers the cost of a change
+REPEAT_THRESHOLD = 0.3
+STEP_COSTS = (0.0, 0.8, 0.15, 0.8)  # for a note that starts on each step of the beat
+TIMING_SPREAD = 0.055  # seconds by which a singer misses the grid
+DROP_COST = 9.0  # per second of a note that gets no step of its own
+
+
+def decode_melody(heard: NoteActivations, grid: Grid, key: Key) -> Notes:
+    """The tune in grid steps: the voice in sung passages, and the leading instrument between them."""
+    return _on_grid(_free_notes(heard, key), grid)
+
+
+def _free_notes(heard: NoteActivations, key: Key) -> Notes:
+    singing = moving_average(1 - heard.voice[:, REST], SUNG_SECONDS * FRAME_RATE)
+    voice_share = (singing / 0.3).clip(0, 0.7).astype(np.float32)[:, None]
+    probability = voice_share * heard.voice + (1 - voice_share) * heard.melody
+    probability[:, REST] *= REST_WEIGHT
+    scores = np.log(probability / probability.sum(1, keepdims=True) + 2e-3)
+    scores[:, :KEYS] -= OUT_OF_KEY_COST * ~key.scale[(LOWEST_KEY + np.arange(KEYS)) % 12]
+    onset = (probability[:, :KEYS] * heard.melody_onset).sum(1) / (probability[:, :KEYS].sum(1) + 0.05)
+    path = best_path(scores, CHANGE_COST - ONSET_RELIEF * (onset / 0.4).clip(max=1))
+    rows = []
+    for start, end in zip(*runs(path), strict=True):
+        if path[start] != REST:
+            strength = heard.melody_onset[start:end, path[start]]
+            peaks = (strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]) & (strength[1:-1] > REPEAT_THRESHOLD)
+            edges = [start, *(start + i for i in np.flatnonzero(peaks) + 1 if 3 <= i < end - start - 2), end]
+            for first, last in zip(edges[:-1], edges[1:], strict=True):
+                time = _onset_time(heard.melody_onset[:, path[start]], first)
+                rows.append((time, (last - 0.5) / FRAME_RATE, LOWEST_KEY + path[start], 80))
+    return nt.from_rows(rows)
+
+
+def _onset_time(strength: Array, frame: int) -> float:
+    """Seconds at the centre of the onset activation around the frame where a note was found to start."""
+    frames = np.arange(max(frame - 1, 0), min(frame + 2, len(strength)))
+    weights = strength[frames] ** 2 + 1e-4
+    return float(weights @ frames / weights.sum() / FRAME_RATE)
+
+
+def _on_grid(notes: Notes, grid: Grid) -> Notes:
+    """Give each note a step of its own, near its onset and preferably a strong one; drop slides that find none."""
+    below = np.floor(grid.steps(notes["onset"])).astype(int)
+    steps = (below[:, None] + np.arange(-1, 3)).clip(0, grid.step_count - 1)
+    costs = 0.5 * ((grid.step_edges[steps] - notes["onset"][:, None]) / TIMING_SPREAD) ** 2
+    costs += np.take(STEP_COSTS, steps % STEPS_PER_BEAT)
+    dropping = DROP_COST * (notes["offset"] - notes["onset"]) + costs.min(1)
+    # The best choice so far for each last step taken, as (cost, linked list of (note, step)).
+    best: dict[int, tuple[float, tuple[object, ...]]] = {-1: (0.0, ())}
+    for index, (options, prices) in enumerate(zip(steps.tolist(), costs.tolist(), strict=True)):
+        following = {last: (cost + dropping[index], chain) for last, (cost, chain) in best.items()}
+        for step, price in zip(options, prices, strict=True):
+            earlier = [choice for last, choice in best.items() if last < step]
+            if earlier:
+                cost, chain = min(earlier, key=lambda choice: choice[0])
+                if step not in following or cost + price < following[step][0]:
+                    following[step] = (cost + price, (chain, index, step))
+        best = dict(sorted(following.items(), key=lambda item: item[1][0])[:6])
+    chain, rows = next(iter(best.values()))[1], []
+    while chain:
+        chain, index, step = chain  # type: ignore[assignment]
+        rows.append((step, max(np.ceil(grid.steps(notes["offset"][index]) - 0.3), step + 1), notes["pitch"][index], 80))
+    return nt.monophonic(nt.from_rows(rows))
+
+
+def decode_bass(heard: NoteActivations, grid: Grid) -> Notes:
+    """The bass line in grid steps."""
+    probability = span_means(heard.bass, grid.step_edges * FRAME_RATE)
+    path = best_path(np.log(probability + 5e-3), 2.0)
+    starts, ends = runs(path)
+    line = nt.make_notes(starts, ends, LOWEST_KEY + path[starts])
+    return line[line["pitch"] != LOWEST_KEY + REST]

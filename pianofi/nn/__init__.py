@@ -1,0 +1,1 @@
+"""Network parts and weight files that the models share."""

@@ -1,0 +1,1 @@
+"""Symbolic music: notes, the beat grid, harmony, hands and MIDI."""

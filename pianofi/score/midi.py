@@ -1,0 +1,82 @@
+"""Reading and writing MIDI files."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import symusic
+
+from pianofi.arrays import Array
+from pianofi.errors import UsageError
+from pianofi.score.grid import Grid
+from pianofi.score.notes import Notes, make_notes, merge
+from pianofi.score.performance import Performance
+
+TICKS_PER_BEAT = 480
+SUSTAIN = 64  # MIDI controller
+RELEASE_TICKS = 8  # a key comes up this early, so that no player meets its next strike first
+
+
+def track_notes(track: Any, scale: float = 1.0) -> Notes:
+    """The notes of a symusic track, with their times multiplied by `scale`."""
+    columns = track.notes.numpy()
+    onset = columns["time"].astype(float)
+    return make_notes(onset * scale, (onset + columns["duration"]) * scale, columns["pitch"], columns["velocity"])
+
+
+def read_notes(path: Path) -> Notes:
+    """Every pitched note of a MIDI file, in seconds."""
+    try:
+        score = symusic.Score.from_midi(path.read_bytes(), ttype="second")
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be read ({error.strerror})") from error
+    except (RuntimeError, ValueError) as error:
+        raise UsageError(f"{path}: not a MIDI file") from error
+    notes = merge(*(track_notes(track) for track in score.tracks if not track.is_drum))
+    if not len(notes):
+        raise UsageError(f"{path}: holds no pitched notes")
+    return notes
+
+
+def to_midi(performance: Performance) -> bytes:
+    """A track per hand, under a tempo map whose beats and bars fall where the song's do."""
+    grid, score = performance.grid, symusic.Score(TICKS_PER_BEAT)
+    lead_in = _write_clock(score, grid)
+    score.key_signatures.append(symusic.KeySignature(0, performance.key.sharps, int(performance.key.minor)))
+    in_beats = Grid(np.arange(grid.beat_count + 1.0), grid.positions, grid.swing)
+
+    def ticks(steps: Array) -> Array:
+        return lead_in + np.rint(in_beats.seconds(steps) * TICKS_PER_BEAT).astype(np.int32)
+
+    for name, notes in (("Right hand", performance.right), ("Left hand", performance.left)):
+        track = symusic.Track(name)
+        onset = ticks(notes["onset"])
+        length = ticks(notes["offset"]) - onset - RELEASE_TICKS
+        track.notes = symusic.Note.from_numpy(onset, length, notes["pitch"].astype("i1"), notes["velocity"].astype("i1"))
+        for time, value in zip(ticks(performance.pedal.ravel()).tolist(), itertools.cycle((127, 0))):
+            track.controls.append(symusic.ControlChange(time, SUSTAIN, value))
+        score.tracks.append(track)
+    return bytes(score.dumps_midi())
+
+
+def _write_clock(score: Any, grid: Grid) -> int:
+    """Add tempos and time signatures, and return the tick of the grid's first beat.
+
+    The part of a beat before that is a bar of its own, of the note value that keeps its tempo nearest the song's.
+    """
+    microseconds = np.rint(grid.edges * 1e6).astype(int)  # rounded once from the start, so that no error adds up
+    lead_in = 0
+    if microseconds[0] >= 1000:
+        halvings = int(np.clip(np.rint(np.log2((grid.edges[1] - grid.edges[0]) / grid.edges[0])), 0, 4))
+        lead_in = TICKS_PER_BEAT >> halvings
+        score.tempos.append(symusic.Tempo(0, mspq=int(microseconds[0]) << halvings))
+        score.time_signatures.append(symusic.TimeSignature(0, 1, 4 << halvings))
+    for beat, length in enumerate(np.diff(microseconds).tolist()):
+        score.tempos.append(symusic.Tempo(lead_in + beat * TICKS_PER_BEAT, mspq=length))
+    lengths = np.diff(grid.bar_edges)
+    lengths[-1] = max(lengths[-1], grid.metre)  # the recording may end in mid-bar
+    for bar in np.flatnonzero(np.diff(lengths, prepend=0)):
+        tick = lead_in + int(grid.bar_edges[bar]) * TICKS_PER_BEAT
+        score.time_signatures.append(symusic.TimeSignature(tick, int(lengths[bar]), 4))
+    return lead_in

@@ -1,0 +1,1 @@
+"""Corpora, the band renderer, prepared clips and the training loop."""

@@ -1,0 +1,1 @@
+"""The band renderer: a piece becomes a recording whose every note is known."""

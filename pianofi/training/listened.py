@@ -1,0 +1,52 @@
+"""Clips of what the listener hears in other clips, errors included: the later models train on these."""
+
+import zlib
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pianofi.listener.activations import NoteActivations, hear_notes, hear_structure
+from pianofi.listener.analysis import Analysis
+from pianofi.listener.listener import Listener, analyse
+from pianofi.listener.network import NoteNetwork
+from pianofi.score.harmony import Key
+from pianofi.training.clips import POWER_OF_BYTE, Clip, grid_of, load_clip, piece_arrays, piece_of
+from pianofi.training.remix import mastered
+
+LABELS = ("edges", "positions", "swing", "chords")
+HEARD = [field.name for field in fields(Analysis) if field.name not in ("grid", "key", "tuning_cents")]
+
+
+def summary_clip(path: Path, network: NoteNetwork) -> Clip:
+    """The second stage's input, with the clip's beats and chords."""
+    clip = load_clip(path)
+    bands, tonal = _hear(path, clip, network).summary
+    labels = {name: clip[name] for name in LABELS if name in clip}
+    return labels | {"bands": bands[0].half().numpy(), "tonal": tonal[0].half().numpy()}
+
+
+def pair_clip(path: Path, listener: Listener) -> Clip:
+    """A band's Analysis on its true grid, with the piano arrangement that the band was cast from."""
+    clip = load_clip(path)
+    notes = _hear(path, clip, listener.notes)
+    analysis = analyse(notes, hear_structure(listener.structure, notes.summary), grid_of(clip), 0)
+    heard = {f"heard_{name}": getattr(analysis, name) for name in HEARD}
+    heard = {name: value.astype(np.float16) if value.dtype == np.float32 else value for name, value in heard.items()}
+    return piece_arrays(piece_of(clip)) | heard | {"heard_key": np.array([analysis.key.tonic, analysis.key.minor])}
+
+
+def analysis_of(pair: Clip) -> Analysis:
+    key = Key(int(pair["heard_key"][0]), bool(pair["heard_key"][1]))
+    return Analysis(grid_of(pair), key, 0, **{name: pair[f"heard_{name}"] for name in HEARD})
+
+
+def _hear(path: Path, clip: Clip, network: NoteNetwork) -> NoteActivations:
+    power = POWER_OF_BYTE[clip["spectrum"]]
+    if "notes" in clip:  # rendered, so still to be mixed
+        rng = np.random.default_rng(zlib.crc32(path.name.encode()))
+        if "lead_spectrum" in clip:
+            power += POWER_OF_BYTE[clip["lead_spectrum"]] * np.float32(10 ** rng.uniform(-0.8, 0.1))
+        power = mastered(power, rng)
+    return hear_notes(network, torch.from_numpy(power).to(next(network.parameters()).device))

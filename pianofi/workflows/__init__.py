@@ -1,0 +1,1 @@
+"""Jobs that span the listener and the experts."""

@@ -1,0 +1,136 @@
+"""Where each song's files go, and the receipts that tell our files from the user's.
+
+A receipt lies at FOLDER/.pianofi/NAME.json. It records the song, what its cover was made with, and the digest of
+every file written for it.
+"""
+
+import hashlib
+import itertools
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from pianofi.audio.suffixes import recordings_in
+from pianofi.config import Format
+from pianofi.errors import OutputError, UsageError
+from pianofi.files import sha256_of, write_atomically
+
+
+class Receipt(BaseModel):
+    format_version: Literal[1] = 1
+    place: str  # a digest of the song's path, which a shared folder should not give away
+    name: str  # a digest of its file name
+    provenance: dict[str, Any]
+    files: dict[str, str]  # digests by format, made with this provenance
+    earlier: dict[str, str]  # digests of our files from other runs that may still be there
+
+
+@dataclass(frozen=True)
+class Job:
+    song: Path
+    base: Path  # the outputs' path without the format's suffix
+
+    def path(self, file_format: str) -> Path:
+        return self.base.with_name(f"{self.base.name}.{file_format}")
+
+    @property
+    def _receipt_path(self) -> Path:
+        return self.base.parent / ".pianofi" / f"{self.base.name}.json"
+
+    def receipt(self) -> Receipt | None:
+        try:
+            return Receipt.model_validate_json(self._receipt_path.read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def belongs_to_another_song(self) -> bool:
+        """The same song is the one at the same path, or one of the same name and content that was moved."""
+        receipt = self.receipt()
+        if receipt is None or receipt.place == _digest(os.path.realpath(self.song)):
+            return False
+        try:
+            same_name = receipt.name == _digest(self.song.name) and self.song.is_file()
+            return not (same_name and receipt.provenance["input_sha256"] == sha256_of(self.song))
+        except OSError:
+            return True
+
+    def is_finished(self, provenance: dict[str, Any], formats: Sequence[Format]) -> bool:
+        """Whether every file has been made with this provenance. The user may have edited it since."""
+        receipt = self.receipt()
+        if receipt is None or receipt.provenance != provenance:
+            return False
+        return all(
+            name in receipt.files and self.path(name).is_file() and not self._is_outdated(name, receipt) for name in formats
+        )
+
+    def _is_outdated(self, file_format: str, receipt: Receipt) -> bool:
+        return receipt.files[file_format] != sha256_of(self.path(file_format)) == receipt.earlier.get(file_format)
+
+    def check_replaceable(self, formats: Sequence[Format]) -> None:
+        ours = self._our_files()
+        for name in formats:
+            if os.path.lexists(self.path(name)) and name not in ours:
+                raise OutputError(f"{self.path(name)} is not as Pianofi wrote it; pass --overwrite to replace it")
+
+    def write(self, contents: dict[Format, bytes], provenance: dict[str, Any]) -> None:
+        """The receipt goes first and knows old and new files alike, so a kill at any point leaves only ours."""
+        old = self.receipt()
+        kept = old.files if old and old.provenance == provenance else {}
+        receipt = Receipt(
+            place=_digest(os.path.realpath(self.song)),
+            name=_digest(self.song.name),
+            provenance=provenance,
+            files=kept | {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
+            earlier={name: sha256_of(self.path(name)) for name in contents if self.path(name).is_file()} | self._our_files(),
+        )
+        write_atomically(self._receipt_path, receipt.model_dump_json().encode())
+        for name, content in contents.items():
+            write_atomically(self.path(name), content)
+        receipt.earlier = {name: digest for name, digest in receipt.earlier.items() if name not in contents}
+        write_atomically(self._receipt_path, receipt.model_dump_json().encode())
+
+    def _our_files(self) -> dict[str, str]:
+        """Digests of the files that are there and are as we wrote them."""
+        receipt = self.receipt()
+        written = [*receipt.files.items(), *receipt.earlier.items()] if receipt else []
+        return {name: digest for name, digest in written if self.path(name).is_file() and sha256_of(self.path(name)) == digest}
+
+
+def plan(inputs: Sequence[Path], folder: Path) -> list[Job]:
+    """A job for every file and for every recording in a folder, whose sub-folders are mirrored.
+
+    `Song.mp3` is written as `Song`; if another song has that name, as `Song.mp3`, and then as `Song.mp3 (2)`.
+    """
+    songs: dict[tuple[Path, Path], Path] = {}
+    for path in inputs:
+        if not path.is_dir():
+            songs.setdefault((path.absolute(), folder), path)
+        elif found := recordings_in(path):
+            songs |= {(song.absolute(), folder / song.parent.relative_to(path)): song for song in found}
+        else:
+            raise UsageError(f"{path}: no recordings in this folder")
+    jobs, taken = [], set()
+    for (_, target), song in songs.items():
+        for name in _names(song):
+            job = Job(song, target / name)
+            # Some file systems tell neither case nor composed and decomposed letters apart.
+            spelling = unicodedata.normalize("NFC", str(job.base)).casefold()
+            if spelling not in taken and not job.belongs_to_another_song():
+                taken.add(spelling)
+                jobs.append(job)
+                break
+    return jobs
+
+
+def _names(song: Path) -> Iterator[str]:
+    yield from (song.stem, song.name)
+    yield from (f"{song.name} ({number})" for number in itertools.count(2))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()

@@ -1,0 +1,1 @@
+"""The experts, each in a folder of its own."""

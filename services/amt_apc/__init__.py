@@ -1,0 +1,1 @@
+"""AMT-APC: a transcription model fine-tuned into an arranger."""

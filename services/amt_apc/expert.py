@@ -1,0 +1,42 @@
+"""The AMT-APC expert."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import torch
+
+from pianofi.arrays import Array
+from pianofi.experts import Song
+from pianofi.nn.layers import windows
+from pianofi.nn.weights import load_weights
+from pianofi.score.notes import Notes
+from pianofi.services.amt_apc.cues import arranger_inputs
+from pianofi.services.amt_apc.decoding import decode_notes
+from pianofi.services.amt_apc.model import WINDOW, Arranger
+from pianofi.services.amt_apc.style import preset, style_of_midi
+
+if TYPE_CHECKING:
+    from pianofi.config import Options
+
+MARGIN = 4  # steps at each end of a window that only give context
+
+
+class AmtApc:
+    shipped_weights: ClassVar[Path] = Path(__file__).parent / "weights" / "amt-apc.safetensors"
+
+    def __init__(self, weights: Path, device: torch.device) -> None:
+        self.device = device
+        self.network = load_weights(Arranger(), weights).to(device)
+
+    def arrange(self, song: Song, options: "Options") -> Notes:
+        return self.in_style(song, style_of_midi(options.style_from) if options.style_from else preset(options.style))
+
+    @torch.inference_mode()
+    def in_style(self, song: Song, style: Array) -> Notes:
+        inputs = {name: torch.from_numpy(value) for name, value in arranger_inputs(song.analysis, song.tune).items()}
+        vector = torch.from_numpy(style)[None].to(self.device)
+        logits = [
+            self.network(**{name: value[None, fed].to(self.device) for name, value in inputs.items()}, style=vector)[0, kept]
+            for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
+        ]
+        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis.grid)
