@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pianofi.listener.analysis import Analysis
     from pianofi.score.notes import Notes
 
+ENSEMBLE = "ensemble"
 GROUP = "pianofi.experts"
 
 
@@ -28,7 +29,7 @@ class Song:
 
 
 class Expert(Protocol):
-    shipped_weights: ClassVar[Path]
+    shipped_weights: ClassVar[Path]  # a file of the same name in the `weights` setting's folder replaces it
 
     def __init__(self, weights: Path, device: "torch.device") -> None: ...
 
@@ -40,8 +41,12 @@ def expert_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
+def enabled_experts(options: "Options") -> list[str]:
+    return list(dict.fromkeys(options.experts or expert_names())) if options.expert == ENSEMBLE else [options.expert]
+
+
 def expert_class(name: str) -> type[Expert]:
     if name not in expert_names():
-        raise UsageError(f"unknown expert {name!r}; choose from {', '.join(expert_names())}")
+        raise UsageError(f"unknown expert {name!r}; choose from {ENSEMBLE}, {', '.join(expert_names())}")
     found: type[Expert] = entry_points(group=GROUP)[name].load()
     return found

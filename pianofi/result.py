@@ -1,7 +1,7 @@
 """A cover, and the report that goes with it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from pianofi.config import Format
@@ -14,12 +14,33 @@ REPORT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """One expert's cover and how it fared. One that failed or was set aside has no score."""
+
+    performance: Performance | None = None
+    failure: str | None = None
+    set_aside: str | None = None
+    signals: dict[str, float] = field(default_factory=dict)
+    normalised: dict[str, float] = field(default_factory=dict)
+    rerank: float | None = None
+    prior: float | None = None
+    score: float | None = None
+
+    @property
+    def report(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "performance"}
+        return {name: value for name, value in values.items() if value not in (None, {})}
+
+
+@dataclass(frozen=True)
 class Cover:
     performance: Performance
-    expert: str
+    expert: str  # the winner
+    candidates: dict[str, Candidate]
+    genres: list[str]
+    genre_source: str | None  # "caller", "tags" or "listener"
     duration_s: float
     tuning_cents: float
-    candidates: dict[str, dict[str, Any]]
     timings: dict[str, float]  # seconds by stage
     provenance: dict[str, Any]
 
@@ -50,11 +71,26 @@ class Cover:
         return to_midi(self.performance)
 
     @property
+    def verdict(self) -> str:
+        """Who won and why, in a line."""
+        if len(self.candidates) == 1:
+            return f"by {self.expert}"
+        ranked = sorted(self.candidates.items(), key=lambda item: (item[0] != self.expert, -(item[1].score or 0)))
+        standings = [
+            f"{expert} {each.score:.2f} (Qmax {each.signals['qmax']:.2f})"
+            if each.score is not None
+            else f"{expert} {'failed' if each.failure else 'set aside'} ({each.failure or each.set_aside})"
+            for expert, each in ranked
+        ]
+        return f"won by {standings[0]} over {', '.join(standings[1:])}"
+
+    @property
     def report(self) -> dict[str, Any]:
         return {
             "format_version": REPORT_VERSION,
             "expert": self.expert,
-            "genres": [],
+            "genres": self.genres,
+            "genre_source": self.genre_source,
             "key": self.key,
             "tempo_bpm": round(self.tempo_bpm, 2),
             "beats_per_bar": self.beats_per_bar,
@@ -63,9 +99,10 @@ class Cover:
             "seed": self.provenance["options"]["seed"],
             "timings": {stage: round(seconds, 3) for stage, seconds in self.timings.items()},
             "provenance": self.provenance,
-            "candidates": self.candidates,
+            "reference": "midi" if self.provenance["options"]["reference"] else "listener",
+            "candidates": {expert: candidate.report for expert, candidate in self.candidates.items()},
         }
 
     def as_file(self, file_format: Format) -> bytes:
         """The content of the file that `pianofi cover` writes in a format."""
-        return {"mid": lambda: self.midi, "json": lambda: (json.dumps(self.report, indent=2) + "\n").encode()}[file_format]()
+        return self.midi if file_format == "mid" else (json.dumps(self.report, indent=2) + "\n").encode()

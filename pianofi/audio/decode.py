@@ -1,5 +1,6 @@
 """Recordings as people have them, decoded to mono samples at the listener's rate."""
 
+import hashlib
 import io
 import itertools
 import os
@@ -41,7 +42,7 @@ def decode(source: Source, sample_rate: int | None = None) -> Array:
     if isinstance(source, np.ndarray):
         return _mono(partial(_array_blocks, source, sample_rate or 0))
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else open_file(Path(source)) as file:
+        with _open(source) as file:
             check_whole(file)
             return _mono(partial(_file_blocks, file))
     except av.FFmpegError as error:
@@ -50,10 +51,28 @@ def decode(source: Source, sample_rate: int | None = None) -> Array:
         raise AudioError(f"cannot be read ({error.strerror})") from error
 
 
-def open_file(path: Path) -> BinaryIO:
-    """Open a regular file. A pipe or a device could block for ever."""
+def genre_tag(source: Source) -> str:
+    """The genre that a decodable file's tags state, if any."""
+    if isinstance(source, np.ndarray):
+        return ""
+    with _open(source) as file, opened(file) as (container, stream):
+        tags = [*container.metadata.items(), *stream.metadata.items()]
+    return "; ".join(value for name, value in tags if name.lower() == "genre")
+
+
+def digest_of(source: Source) -> str:
+    if isinstance(source, np.ndarray):
+        return hashlib.sha256(np.ascontiguousarray(source).data).hexdigest()
+    with _open(source) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _open(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
+    """Only regular files: a pipe or a device could block for ever."""
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
     try:
-        if path.exists() and not path.is_file():
+        if (path := Path(source)).exists() and not path.is_file():
             raise AudioError("not a regular file")
         return path.open("rb")
     except OSError as error:

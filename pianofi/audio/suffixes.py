@@ -9,7 +9,7 @@ SUFFIXES = frozenset(
 
 
 def recordings_in(folder: Path) -> list[Path]:
-    """Recordings at any depth, in order of name. Hidden files and folders, such as macOS's `._` copies, are left out."""
+    """Recordings at any depth, in order of name. Hidden files and folders, like macOS's `._` copies, are left out."""
     return sorted(
         path
         for path in folder.rglob("*")

@@ -7,15 +7,30 @@ import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from pianofi.cli.console import FAILED, errors, output, printable, reported
+from pianofi.errors import UsageError
 
 
 @reported
 def cover(
     inputs: Annotated[list[Path], typer.Argument(readable=False, help="Recordings, or folders of them.")],
     folder: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="Where the covers go.")] = Path(),
-    expert: Annotated[str | None, typer.Option(help="Who arranges: amt-apc.")] = None,
-    style: Annotated[str | None, typer.Option(help="calm, balanced (the default) or full.")] = None,
-    style_from: Annotated[Path | None, typer.Option(help="Take the style from this MIDI file.")] = None,
+    expert: Annotated[str | None, typer.Option(help="ensemble (the default), amt-apc, picogen or etude.")] = None,
+    genre: Annotated[list[str] | None, typer.Option(help="Instead of the tags or the listener; repeatable.")] = None,
+    reference: Annotated[Path | None, typer.Option(help="Rank candidates against this MIDI file too.")] = None,
+    regime: Annotated[str | None, typer.Option(help="qmax-heavy (the default), loss-heavy, balanced, prior-only.")] = None,
+    keep_candidates: Annotated[bool, typer.Option("--keep-candidates", help="Write every expert's cover.")] = False,
+    style: Annotated[
+        str | None, typer.Option(help="AMT-APC and PiCoGen: calm, balanced (the default) or full.")
+    ] = None,
+    style_from: Annotated[Path | None, typer.Option(help="AMT-APC: take the style from this MIDI file.")] = None,
+    polyphony: Annotated[int | None, typer.Option(help="Etude: notes per strike, 0 to 2. 1 by default.")] = None,
+    rhythmic_intensity: Annotated[
+        int | None, typer.Option(help="Etude: strikes per bar, 0 to 2. 1 by default.")
+    ] = None,
+    sustain: Annotated[int | None, typer.Option(help="Etude: note length, 0 to 2. 1 by default.")] = None,
+    pitch_overlap: Annotated[
+        int | None, typer.Option(help="Etude: closeness to the heard notes, 0 to 2. 2 by default.")
+    ] = None,
     formats: Annotated[str | None, typer.Option(help="Of mid and json, with commas. Both by default.")] = None,
     seed: Annotated[int | None, typer.Option(help="For experts that sample. 0 by default.")] = None,
     jobs: Annotated[int | None, typer.Option(help="Songs at once. By default, up to one per core.")] = None,
@@ -29,8 +44,13 @@ def cover(
     from pianofi.workflows.outputs import plan
 
     options = {"expert": expert, "style": style, "style_from": style_from, "seed": seed}
+    options |= {"polyphony": polyphony, "rhythmic_intensity": rhythmic_intensity}
+    options |= {"sustain": sustain, "pitch_overlap": pitch_overlap}
+    options |= {"genres": genre or None, "reference": reference, "regime": regime, "keep_candidates": keep_candidates or None}
     settings = load_config(config, formats=formats, jobs=jobs, device=device, weights=weights, **options)
     planned = plan(inputs, folder)
+    if settings.reference and len(planned) > 1:
+        raise UsageError("a reference belongs to one song, but several were given")
 
     from pianofi.workflows.batch import run_batch  # after the checks above, since it loads torch
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.progress import track
 
-from pianofi.cli.console import errors, reported
+from pianofi.cli.console import errors, printable, reported
+from pianofi.errors import UsageError
 
 if TYPE_CHECKING:
     from pianofi.training.prepare import Task
@@ -55,6 +56,18 @@ def render(
     turns: list[Any] = [pop[0::3], pop[1::3], pop[2::3], covers[0::2], covers[1::2], sheets, bands]
     grooves = read_grooves(groove) if groove else []
     _run(prepare.rendering_tasks(cache, [turn for turn in turns if turn], grooves, renderer, clips))
+
+
+@app.command()
+@reported
+def augment(
+    cache: Cache,
+    variants: Annotated[int, typer.Option(min=1, max=10, help="Per song, each by another strategy.")] = 2,
+) -> None:
+    """Add augmented variants of the training scores, for PiCoGen."""
+    from pianofi.training import prepare
+
+    _run(prepare.variant_tasks(cache, variants))
 
 
 @app.command()
@@ -111,14 +124,32 @@ def listen(
         _run(prepare.summary_tasks(cache, network))
     else:
         listener = Listener(find_device(device), weights)
-        prepare.drop_stale(cache, "pair", listener.weights)
+        prepare.drop_stale(cache, "pair", listener.weights[:2])
         _run(prepare.pair_tasks(cache, listener))
+
+
+@app.command()
+@reported
+def index(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Piano MIDI files, on their beat grids.")],
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="The index to write, for `retrieval_index`.")],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
+) -> None:
+    """Index the bars of piano arrangements, for retrieval reranking."""
+    from pianofi.files import write_atomically
+    from pianofi.services.reranker.retrieval import Index, arrangements_in
+
+    if file.exists() and not overwrite:
+        raise UsageError(f"{file} exists; pass --overwrite to replace it")
+    built = Index.build(arrangements_in(folder, lambda problem: errors.print(printable(f"Left out {problem}"))))
+    write_atomically(file, built.to_bytes())
+    errors.print(f"{len(built.bars)} bars indexed")
 
 
 def _run(tasks: "Iterable[Task]") -> None:
     from pianofi.training.clips import save_clip
 
     missing = [(path, make) for path, make in tasks if not path.exists()]
-    for path, make in track(missing, "Preparing", console=errors, transient=True):
+    for path, make in track(missing, "Preparing", console=errors, transient=True, disable=not errors.is_terminal):
         save_clip(path, make())
     errors.print(f"{len(missing)} clips added")

@@ -67,7 +67,9 @@ def hear_structure(net: StructureNetwork, summary: Summary) -> StructureActivati
     device = next(net.parameters()).device
     beat, downbeat, chord = [], [], []
     for fed, kept in windows(summary.tonal.shape[1], STRUCTURE_WINDOW, structure_network.REACH):
-        heard = net(Summary(summary.bands[:, 2 * fed.start : 2 * fed.stop].to(device), summary.tonal[:, fed].to(device)))
+        heard = net(
+            Summary(summary.bands[:, 2 * fed.start : 2 * fed.stop].to(device), summary.tonal[:, fed].to(device))
+        )
         beat.append(heard.beat[0, kept].sigmoid())
         downbeat.append(heard.downbeat[0, kept])
         chord.append(heard.chord[0, kept.start // CHORD_STRIDE : kept.stop // CHORD_STRIDE].log_softmax(-1))

@@ -26,6 +26,7 @@ class Analysis:
     velocity: Array  # (steps, keys) from 0 to 1, for a note that starts there
     features: Array  # (steps, keys, channels) what the listener's transcriber reads at the start of the step
     loudness_db: Array  # (steps,) relative to the song's loud parts
+    genre: str | None = None  # where the classifier is confident
 
     @property
     def audible(self) -> Array:

@@ -89,7 +89,9 @@ def _bar_positions(evidence: Array) -> Array:
     cost[~same & ends & (places == 0)] = METRE_CHANGE_COST
     cost[same & (places == (places[:, None] + 1) % metres[:, None])] = 0
     # Against the prior odds of one beat in four, so that a beat with no evidence favours neither metre.
-    scores = np.where(evidence == 0, 0, evidence + np.log(3))[:, None] * (places == 0) - TRIPLE_METRE_COST * (metres == 3)
+    scores = np.where(evidence == 0, 0, evidence + np.log(3))[:, None] * (places == 0) - TRIPLE_METRE_COST * (
+        metres == 3
+    )
     total, previous = scores[0], np.zeros(scores.shape, int)
     for beat in range(1, len(scores)):
         options = total[:, None] - cost
@@ -103,6 +105,7 @@ def _bar_positions(evidence: Array) -> Array:
 def _has_triplet_feel(grid: Grid, seconds: Array, onsets: Array) -> bool:
     """Whether notes start two thirds into the beat more than on the straight steps around it."""
     half, two_thirds, three_quarters = (
-        np.interp(grid.edges[:-1] + share * np.diff(grid.edges), seconds, onsets).mean() for share in (0.5, TRIPLET, 0.77)
+        np.interp(grid.edges[:-1] + share * np.diff(grid.edges), seconds, onsets).mean()
+        for share in (0.5, TRIPLET, 0.77)
     )
     return bool(two_thirds > 1.15 * half and two_thirds > 0.9 * three_quarters)

@@ -1,5 +1,7 @@
 """From melody activations to notes on the grid."""
 
+import itertools
+
 import numpy as np
 
 from pianofi.arrays import Array, best_path, moving_average, runs, span_means
@@ -39,9 +41,13 @@ def _free_notes(heard: NoteActivations, key: Key) -> Notes:
     for start, end in zip(*runs(path), strict=True):
         if path[start] != REST:
             strength = heard.melody_onset[start:end, path[start]]
-            peaks = (strength[1:-1] > strength[:-2]) & (strength[1:-1] >= strength[2:]) & (strength[1:-1] > REPEAT_THRESHOLD)
+            peaks = (
+                (strength[1:-1] > strength[:-2])
+                & (strength[1:-1] >= strength[2:])
+                & (strength[1:-1] > REPEAT_THRESHOLD)
+            )
             edges = [start, *(start + i for i in np.flatnonzero(peaks) + 1 if 3 <= i < end - start - 2), end]
-            for first, last in zip(edges[:-1], edges[1:], strict=True):
+            for first, last in itertools.pairwise(edges):
                 time = _onset_time(heard.melody_onset[:, path[start]], first)
                 rows.append((time, (last - 0.5) / FRAME_RATE, LOWEST_KEY + path[start], 80))
     return nt.from_rows(rows)

@@ -1,6 +1,7 @@
 """Reading and writing MIDI files."""
 
 import itertools
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pianofi.score.grid import Grid
 from pianofi.score.notes import Notes, make_notes, merge
 from pianofi.score.performance import Performance
 
+MIDI_SUFFIXES = (".mid", ".midi")
 TICKS_PER_BEAT = 480
 SUSTAIN = 64  # MIDI controller
 RELEASE_TICKS = 8  # a key comes up this early, so that no player meets its next strike first
@@ -25,18 +27,43 @@ def track_notes(track: Any, scale: float = 1.0) -> Notes:
     return make_notes(onset * scale, (onset + columns["duration"]) * scale, columns["pitch"], columns["velocity"])
 
 
-def read_notes(path: Path) -> Notes:
-    """Every pitched note of a MIDI file, in seconds."""
+@dataclass(frozen=True)
+class MidiCover:
+    """What a MIDI file holds, in seconds. By default, silence."""
+
+    tracks: list[Notes] = field(default_factory=list)  # those with pitched notes
+    pedal: Array = field(default_factory=lambda: np.empty((0, 2)))  # rows of (down, up)
+    beats: Array = field(default_factory=lambda: np.empty(0))
+    downbeats: Array = field(default_factory=lambda: np.empty(0))
+
+
+def parse_midi(content: bytes) -> MidiCover:
+    score = symusic.Score.from_midi(content, ttype="second")
+    tracks = [track for track in score.tracks if len(track.notes) and not track.is_drum]
+    if not tracks:
+        return MidiCover()
+    pedals = [[control for control in track.controls if control.number == SUSTAIN] for track in tracks]
+    controls = max(pedals, key=len)
+    times, down = np.array([(c.time, c.value >= 64) for c in controls] + [(score.end(), False)]).T
+    pedal = times[np.diff(down, prepend=0) != 0].reshape(-1, 2)
+    beats, downbeats = (np.array(found, float) for found in (score.get_beats(), score.get_downbeats()))
+    return MidiCover([track_notes(track) for track in tracks], pedal, beats, downbeats)
+
+
+def read_midi(path: Path) -> MidiCover:
     try:
-        score = symusic.Score.from_midi(path.read_bytes(), ttype="second")
+        return parse_midi(path.read_bytes())
     except OSError as error:
         raise UsageError(f"{path}: cannot be read ({error.strerror})") from error
     except (RuntimeError, ValueError) as error:
         raise UsageError(f"{path}: not a MIDI file") from error
-    notes = merge(*(track_notes(track) for track in score.tracks if not track.is_drum))
-    if not len(notes):
+
+
+def read_notes(path: Path) -> Notes:
+    """Every pitched note of a MIDI file, in seconds. There must be some."""
+    if not (tracks := read_midi(path).tracks):
         raise UsageError(f"{path}: holds no pitched notes")
-    return notes
+    return merge(*tracks)
 
 
 def to_midi(performance: Performance) -> bytes:
@@ -53,7 +80,9 @@ def to_midi(performance: Performance) -> bytes:
         track = symusic.Track(name)
         onset = ticks(notes["onset"])
         length = ticks(notes["offset"]) - onset - RELEASE_TICKS
-        track.notes = symusic.Note.from_numpy(onset, length, notes["pitch"].astype("i1"), notes["velocity"].astype("i1"))
+        track.notes = symusic.Note.from_numpy(
+            onset, length, notes["pitch"].astype("i1"), notes["velocity"].astype("i1")
+        )
         for time, value in zip(ticks(performance.pedal.ravel()).tolist(), itertools.cycle((127, 0))):
             track.controls.append(symusic.ControlChange(time, SUSTAIN, value))
         score.tracks.append(track)

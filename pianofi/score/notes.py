@@ -87,3 +87,10 @@ def piano_roll(notes: Notes, length: int) -> tuple[Array, Array]:
             struck[int(onset), pitch - LOWEST_KEY] = velocity
         held[max(int(onset), 0) : max(int(offset), 0), pitch - LOWEST_KEY] = velocity
     return struck, held
+
+
+def folded_under(notes: Notes, line: Notes) -> Notes:
+    """Notes in whole steps, each lowered by octaves until it starts below the line."""
+    steps = notes["onset"].astype(int)
+    top = contour(line, steps.max(initial=0) + 1)[steps]
+    return on_keyboard(transpose(notes, np.where(top > 0, -12 * ((notes["pitch"] - top) // 12 + 1).clip(0), 0)))

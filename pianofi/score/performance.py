@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from pianofi.arrays import Array
+from pianofi.score import notes as nt
 from pianofi.score.grid import Grid
 from pianofi.score.harmony import Key
 from pianofi.score.notes import Notes
@@ -17,3 +20,18 @@ class Performance:
     pedal: Array  # rows of (down, up)
     grid: Grid
     key: Key
+
+    @property
+    def notes(self) -> Notes:
+        return nt.merge(self.right, self.left)
+
+    def sounding(self) -> Notes:
+        """The notes in seconds, as long as they ring."""
+        return nt.retime(sustained(self.notes, self.pedal), self.grid.seconds)
+
+
+def sustained(notes: Notes, pedal: Array) -> Notes:
+    """Notes that end while the pedal is down last until it comes up, or their key is struck again."""
+    down, up = np.vstack([(-np.inf, -np.inf), pedal]).T
+    lifted = up[np.searchsorted(down, notes["offset"], side="right") - 1]
+    return nt.unique(nt.make_notes(notes["onset"], np.maximum(notes["offset"], lifted), notes["pitch"], notes["velocity"]))

@@ -16,7 +16,7 @@ from pianofi.training.clips import POWER_OF_BYTE, Clip, grid_of, load_clip, piec
 from pianofi.training.remix import mastered
 
 LABELS = ("edges", "positions", "swing", "chords")
-HEARD = [field.name for field in fields(Analysis) if field.name not in ("grid", "key", "tuning_cents")]
+HEARD = [field.name for field in fields(Analysis) if field.name not in ("grid", "key", "tuning_cents", "genre")]
 
 
 def summary_clip(path: Path, network: NoteNetwork) -> Clip:

@@ -30,14 +30,17 @@ class NoteRecipe:
         struck, known = batch["velocity"] > 0, batch["melody_onset_known"] > 0
 
         def line(logits: Tensor, labels: Tensor) -> Tensor:
-            total = functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="sum", ignore_index=UNKNOWN)
+            total = functional.cross_entropy(
+                logits.flatten(0, 1), labels.flatten(), reduction="sum", ignore_index=UNKNOWN
+            )
             return total / labels.numel()
 
         melody_onset = binary(heard.melody_onset[known], batch["melody_onset"][known], reduction="sum")
         return {
             "onset": 8 * binary(heard.onset, batch["onset"], weight, pos_weight=emphasis),
             "frame": 7 * binary(heard.frame, batch["frame"], weight),
-            "velocity": (heard.velocity[struck].sigmoid() - batch["velocity"][struck]).abs().sum() / (struck.sum() + 50),
+            "velocity": (heard.velocity[struck].sigmoid() - batch["velocity"][struck]).abs().sum()
+            / (struck.sum() + 50),
             "melody": 0.7 * line(heard.melody, batch["melody"]),
             "voice": line(heard.voice, batch["voice"]),
             "bass": 0.3 * line(heard.bass, batch["bass"]),

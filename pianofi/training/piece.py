@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from pianofi.arrays import Array
 from pianofi.score import notes as nt
@@ -34,6 +35,14 @@ class Piece:
 
         harmony = self.chords[first:last], self.basses[first:last]
         return Piece(self.name, grid, cut(self.melody), cut(self.accompaniment), *harmony)
+
+    def random_passage(self, bars: int, rng: Generator) -> "Piece":
+        """About that many bars; now and then from a pickup, or in triple time."""
+        edges = self.grid.bar_edges
+        first = rng.integers(max(len(edges) - bars, 1))
+        start = rng.integers(edges[first], edges[first + 1]) if rng.random() < 0.05 else edges[first]
+        passage = self.excerpt(start, edges[min(first + bars, len(edges) - 1)])
+        return passage.in_three() if passage.grid.beat_count > 4 and rng.random() < 0.1 else passage
 
     def transposed(self, semitones: int) -> "Piece":
         return replace(

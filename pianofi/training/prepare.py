@@ -15,9 +15,10 @@ from pianofi.files import sha256_of, write_atomically
 from pianofi.listener.listener import Listener
 from pianofi.listener.network import NoteNetwork
 from pianofi.training import listened, recorded, rendered
+from pianofi.training.augment import OFFLINE, offline_variant
 from pianofi.training.band.parts import Band
 from pianofi.training.band.render import Renderer
-from pianofi.training.clips import Clip, clip_path, clip_paths, piece_arrays
+from pianofi.training.clips import Clip, clip_path, clip_paths, load_clip, piece_arrays, piece_of
 from pianofi.training.corpora.grooves import Groove
 from pianofi.training.corpora.singing import Singing, mir1k_group
 from pianofi.training.piece import Piece
@@ -55,6 +56,19 @@ def score_tasks(cache: Path, pieces: Iterable[Piece]) -> Iterator[Task]:
         yield clip_path(cache, "score", piece.name, "0"), partial(piece_arrays, piece)
 
 
+def variant_tasks(cache: Path, count: int) -> Iterator[Task]:
+    """`count` of the offline strategies for each training score. Validation songs get none."""
+    for path in clip_paths(cache, "train", "score"):
+        seed = zlib.crc32(path.name.encode())
+        for strategy in np.random.default_rng(seed).permutation(list(OFFLINE))[:count]:
+            yield cache / "train" / "variant" / f"{path.stem}-{strategy}.npz", partial(_variant, path, strategy, seed)
+
+
+def _variant(path: Path, strategy: str, seed: int) -> Clip:
+    rng = np.random.default_rng([seed, list(OFFLINE).index(strategy)])
+    return piece_arrays(offline_variant(piece_of(load_clip(path)), strategy, rng))
+
+
 def voice_tasks(cache: Path, singers: Iterable[Singing]) -> Iterator[Task]:
     for singing in singers:
         if len(singing.notes):
@@ -84,13 +98,9 @@ def drop_stale(cache: Path, kind: str, weights: Sequence[Path]) -> None:
 
 
 def summary_tasks(cache: Path, network: NoteNetwork) -> Iterator[Task]:
-    """For every clip that has beats."""
     for split, kind in itertools.product(TRAINING_SPLITS, ("band", "piano", "recording")):
         for path in clip_paths(cache, split, kind):
-            with np.load(path) as arrays:
-                has_beats = "edges" in arrays
-            if has_beats:
-                yield cache / split / "summary" / path.name, partial(listened.summary_clip, path, network)
+            yield cache / split / "summary" / path.name, partial(listened.summary_clip, path, network)
 
 
 def pair_tasks(cache: Path, listener: Listener) -> Iterator[Task]:

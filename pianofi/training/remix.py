@@ -122,7 +122,7 @@ class Remixer:
         return self._clips[kind][rng.choice(len(self._odds[kind]), p=self._odds[kind])]
 
     def _singer_in_key(self, backing_frames: Array, rng: Generator) -> Crop:
-        """The best fitting of a few phrases and keys. Otherwise the network would learn that the voice is what clashes."""
+        """The best fitting of a few phrases and keys, or the network would learn that the voice is what clashes."""
         chroma = np.pad(backing_frames, ((0, 0), (LOWEST_KEY, 11))).reshape(FRAMES, -1, 12).max(1)
         chroma = moving_average(chroma, 25)
         options = []
@@ -200,7 +200,11 @@ def _backing_labels(crop: Crop, kind: str) -> Clip:
 
 def _melody_labels(notes: Notes, repeats_marked: bool) -> Clip:
     onset, frame, _ = _rolls(notes)
-    return {"melody": _line(notes), "melody_onset": onset, "melody_onset_known": np.maximum(frame, onset > 0) * repeats_marked}
+    return {
+        "melody": _line(notes),
+        "melody_onset": onset,
+        "melody_onset_known": np.maximum(frame, onset > 0) * repeats_marked,
+    }
 
 
 def _add_lead_labels(labels: Clip, lead: Crop, over_real_music: bool) -> None:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import CHORD_TONES
-from pianofi.score.notes import Notes
+from pianofi.score.notes import LOWEST_KEY, Notes
 from pianofi.score.register import for_right_hand
 from pianofi.training.piece import Piece
 
@@ -27,12 +27,21 @@ def revoice(piece: Piece, rng: Generator, touch: float | None = None) -> Piece:
     fullness = rng.uniform(-0.7, 1)  # below 0 thins the arrangement, above 0 thickens it
     rest = _deepened(rest, rng.random(), fullness, rng)
     rest = _thinned(rest, -fullness, rng) if fullness < 0 else nt.merge(rest, _under_tune(tune, piece, fullness, rng))
-    top = nt.contour(tune, length)[rest["onset"].astype(int)]
-    rest = nt.transpose(rest, np.where((top > 0) & (rest["pitch"] >= top), -12 * ((rest["pitch"] - top) // 12 + 1), 0))
-    rest = nt.unique(nt.on_keyboard(rest))
+    rest = nt.unique(nt.folded_under(rest, tune))
     if touch is None:
         touch = piece.accompaniment["velocity"].mean() if len(piece.accompaniment) else 70
     return replace(piece, melody=_touched(tune, touch + 12), accompaniment=_touched(rest, touch - 4))
+
+
+def conformed(notes: Notes, source: Notes) -> Notes:
+    """Each note moved to the nearest pitch class that the source is sounding, if any. Times are whole steps."""
+    steps = notes["onset"].astype(int)
+    step, key = np.nonzero(nt.piano_roll(source, steps.max(initial=0) + 1)[1])
+    sounding = np.zeros((steps.max(initial=0) + 1, 12), bool)
+    sounding[step, (LOWEST_KEY + key) % 12] = True
+    moves = np.array(sorted(range(-6, 6), key=abs))
+    fits = sounding[steps[:, None], (notes["pitch"][:, None] + moves) % 12]
+    return nt.unique(nt.on_keyboard(nt.transpose(notes, moves[fits.argmax(1)])))
 
 
 def _deepened(notes: Notes, depth: float, fullness: float, rng: Generator) -> Notes:

@@ -9,11 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from pianofi.arrays import Array
-from pianofi.errors import UsageError
 from pianofi.listener.network import FRAME_RATE
 from pianofi.listener.structure_network import BANDS, CHORD_STRIDE, TONAL_VIEWS, StructureNetwork, Summary
 from pianofi.score.harmony import NO_CHORD
-from pianofi.training.clips import Clip, load_clips, stack
+from pianofi.training.clips import Clip, required_clips, stack
 from pianofi.training.remix import UNKNOWN
 from pianofi.training.split import TRAINING_SPLITS, Split
 
@@ -29,10 +28,9 @@ class StructureRecipe:
         self._pools: dict[Split, list[list[Clip]]] = {}
         for split in TRAINING_SPLITS:
             self._pools[split] = [[], [], []]
-            for clip in load_clips(cache, split, "summary"):
-                self._pools[split][0 if "swing" in clip else 1 if "positions" in clip else 2].append(clip)
-            if not any(self._pools[split]):
-                raise UsageError(f"{cache} holds no {split} summaries; see `pianofi data listen`")
+            for clip in required_clips(cache, split, "summary"):
+                if "edges" in clip:
+                    self._pools[split][0 if "swing" in clip else 1 if "positions" in clip else 2].append(clip)
 
     def losses(self, split: Split, rng: Generator, device: torch.device) -> dict[str, Tensor]:
         pools = self._pools[split]

@@ -9,9 +9,12 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Literal
 
-from pianofi.api import Pianofi, digest_of
+from pianofi.api import Pianofi
+from pianofi.audio.decode import digest_of
 from pianofi.config import Config
 from pianofi.errors import PianofiError
+from pianofi.experts import enabled_experts
+from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
 
 MAX_DEFAULT_JOBS = 8  # each process holds its own torch, about 0.5 GiB at work
@@ -45,7 +48,9 @@ def run_batch(jobs: Sequence[Job], config: Config, overwrite: bool) -> Iterator[
             try:
                 yield future.result()
             except BrokenProcessPool:
-                yield Outcome(futures[future], "failed", "a worker was killed; run again, with fewer --jobs if memory ran out")
+                yield Outcome(
+                    futures[future], "failed", "a worker was killed; run again, with fewer --jobs if memory ran out"
+                )
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -63,20 +68,28 @@ def _is_finished(job: Job, pianofi: Pianofi) -> bool:
         return False
     try:
         provenance = {"input_sha256": digest_of(job.song)} | pianofi.recipe(pianofi.config.options())
-        return job.is_finished(provenance, pianofi.config.formats)
+        return job.is_finished(provenance, _suffixes(pianofi.config))
     except (PianofiError, OSError):
         return False  # the attempt to cover it reports the cause
 
 
+def _suffixes(config: Config) -> list[str]:
+    """Of every file that a song gets."""
+    return [*config.formats, *(f"{expert}.mid" for expert in enabled_experts(config) if config.keep_candidates)]
+
+
 def _run(job: Job, pianofi: Pianofi, overwrite: bool) -> Outcome:
-    formats = pianofi.config.formats
+    formats, suffixes = pianofi.config.formats, _suffixes(pianofi.config)
     try:
         if not overwrite:
-            job.check_replaceable(formats)
+            job.check_replaceable(suffixes)
         cover = pianofi.cover(job.song)
-        contents = {name: cover.as_file(name) for name in formats}
+        contents: dict[str, bytes] = {name: cover.as_file(name) for name in formats}
+        for expert, candidate in cover.candidates.items():
+            if candidate.performance and f"{expert}.mid" in suffixes:
+                contents[f"{expert}.mid"] = to_midi(candidate.performance)
         if not overwrite:  # again, since a long song leaves the user time to save a file there
-            job.check_replaceable(formats)
+            job.check_replaceable(suffixes)
         job.write(contents, cover.provenance)
     except PianofiError as error:
         return Outcome(job, "failed", error.args[0])
@@ -84,9 +97,8 @@ def _run(job: Job, pianofi: Pianofi, overwrite: bool) -> Outcome:
         return Outcome(job, "failed", f"cannot write to {job.base.parent} ({error.strerror})")
     except Exception as error:  # a fault of ours on one song must not cost the user the others
         return Outcome(job, "failed", f"unexpected {type(error).__name__}: {error}")
-    notes = len(cover.performance.right) + len(cover.performance.left)
-    summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.beats_per_bar}/4, {notes} notes by {cover.expert}"
-    return Outcome(job, "covered", f"{job.path(formats[0])} ({summary})")
+    summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.beats_per_bar}/4, {cover.verdict}"
+    return Outcome(job, "covered", f"{job.path(formats[0])}: {summary}")
 
 
 _worker: Pianofi

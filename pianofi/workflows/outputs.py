@@ -16,7 +16,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from pianofi.audio.suffixes import recordings_in
-from pianofi.config import Format
 from pianofi.errors import OutputError, UsageError
 from pianofi.files import sha256_of, write_atomically
 
@@ -26,17 +25,17 @@ class Receipt(BaseModel):
     place: str  # a digest of the song's path, which a shared folder should not give away
     name: str  # a digest of its file name
     provenance: dict[str, Any]
-    files: dict[str, str]  # digests by format, made with this provenance
+    files: dict[str, str]  # digests by suffix, made with this provenance
     earlier: dict[str, str]  # digests of our files from other runs that may still be there
 
 
 @dataclass(frozen=True)
 class Job:
     song: Path
-    base: Path  # the outputs' path without the format's suffix
+    base: Path  # the outputs' path without their suffixes
 
-    def path(self, file_format: str) -> Path:
-        return self.base.with_name(f"{self.base.name}.{file_format}")
+    def path(self, suffix: str) -> Path:
+        return self.base.with_name(f"{self.base.name}.{suffix}")
 
     @property
     def _receipt_path(self) -> Path:
@@ -59,25 +58,26 @@ class Job:
         except OSError:
             return True
 
-    def is_finished(self, provenance: dict[str, Any], formats: Sequence[Format]) -> bool:
+    def is_finished(self, provenance: dict[str, Any], suffixes: Sequence[str]) -> bool:
         """Whether every file has been made with this provenance. The user may have edited it since."""
         receipt = self.receipt()
         if receipt is None or receipt.provenance != provenance:
             return False
         return all(
-            name in receipt.files and self.path(name).is_file() and not self._is_outdated(name, receipt) for name in formats
+            name in receipt.files and self.path(name).is_file() and not self._is_outdated(name, receipt)
+            for name in suffixes
         )
 
-    def _is_outdated(self, file_format: str, receipt: Receipt) -> bool:
-        return receipt.files[file_format] != sha256_of(self.path(file_format)) == receipt.earlier.get(file_format)
+    def _is_outdated(self, suffix: str, receipt: Receipt) -> bool:
+        return receipt.files[suffix] != sha256_of(self.path(suffix)) == receipt.earlier.get(suffix)
 
-    def check_replaceable(self, formats: Sequence[Format]) -> None:
+    def check_replaceable(self, suffixes: Sequence[str]) -> None:
         ours = self._our_files()
-        for name in formats:
+        for name in suffixes:
             if os.path.lexists(self.path(name)) and name not in ours:
                 raise OutputError(f"{self.path(name)} is not as Pianofi wrote it; pass --overwrite to replace it")
 
-    def write(self, contents: dict[Format, bytes], provenance: dict[str, Any]) -> None:
+    def write(self, contents: dict[str, bytes], provenance: dict[str, Any]) -> None:
         """The receipt goes first and knows old and new files alike, so a kill at any point leaves only ours."""
         old = self.receipt()
         kept = old.files if old and old.provenance == provenance else {}
@@ -86,7 +86,8 @@ class Job:
             name=_digest(self.song.name),
             provenance=provenance,
             files=kept | {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
-            earlier={name: sha256_of(self.path(name)) for name in contents if self.path(name).is_file()} | self._our_files(),
+            earlier={name: sha256_of(self.path(name)) for name in contents if self.path(name).is_file()}
+            | self._our_files(),
         )
         write_atomically(self._receipt_path, receipt.model_dump_json().encode())
         for name, content in contents.items():
@@ -98,7 +99,11 @@ class Job:
         """Digests of the files that are there and are as we wrote them."""
         receipt = self.receipt()
         written = [*receipt.files.items(), *receipt.earlier.items()] if receipt else []
-        return {name: digest for name, digest in written if self.path(name).is_file() and sha256_of(self.path(name)) == digest}
+        return {
+            name: digest
+            for name, digest in written
+            if self.path(name).is_file() and sha256_of(self.path(name)) == digest
+        }
 
 
 def plan(inputs: Sequence[Path], folder: Path) -> list[Job]:

@@ -1,5 +1,6 @@
 """`pianofi train`: each model's recipe and schedule. Needs only torch and numpy, and safetensors for weight files."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,32 +12,62 @@ from pianofi.listener.listener import NOTE_WEIGHTS
 from pianofi.listener.network import NoteNetwork
 from pianofi.nn.weights import load_weights, save_weights, weights_file
 from pianofi.services.amt_apc.recipe import ArrangerRecipe
-from pianofi.training.loop import Recipe, Schedule, train
+from pianofi.services.etude.recipe import DecoderRecipe
+from pianofi.services.picogen.recipe import PerformerRecipe
+from pianofi.training.genre_recipe import GenreRecipe
+from pianofi.training.loop import Recipe, Schedule, train, validate
 from pianofi.training.note_recipe import NoteRecipe
+from pianofi.training.sequence_recipe import SequenceRecipe
 from pianofi.training.structure_recipe import StructureRecipe
 
-
-def _arranger(cache: Path, run: Path) -> Recipe:
-    return ArrangerRecipe(cache, load_weights(NoteNetwork(), weights_file(NOTE_WEIGHTS, run)).transcriber)
-
-
-# How each model's recipe is made from the cache and the run's folder, and the schedule of its shipped weights.
-MODELS: dict[str, tuple[Callable[[Path, Path], Recipe], Schedule]] = {
-    "notes": (lambda cache, _: NoteRecipe(cache), Schedule(9000, 4e-3, checkpoint_every=100)),
-    "structure": (lambda cache, _: StructureRecipe(cache), Schedule(4000, 3e-3)),
-    "amt-apc": (_arranger, Schedule(1500, 4e-3)),
+# The schedules of the shipped weights.
+SCHEDULES = {
+    "notes": Schedule(7500, 4e-3, checkpoint_every=100),
+    "structure": Schedule(1400, 3e-3),
+    "genre": Schedule(600, 2e-3),
+    "amt-apc": Schedule(1500, 4e-3),
+    "picogen": Schedule(4000, 3e-3, validation_batches=16),
+    "etude": Schedule(4000, 3e-3, validation_batches=16),
 }
+BIGRAM_BATCHES = 60
 
 
 def train_model(
-    model: str, cache: Path, run: Path, device: torch.device, steps: int | None = None, report: Callable[[str], None] = print
+    model: str,
+    cache: Path,
+    run: Path,
+    device: torch.device,
+    steps: int | None = None,
+    augment: bool = True,
+    report: Callable[[str], None] = print,
 ) -> Path:
     """Train or resume a model in RUN/MODEL, and return the weight file that it writes into RUN."""
-    if model not in MODELS:
-        raise UsageError(f"unknown model {model!r}; choose from {', '.join(MODELS)}")
-    make, schedule = MODELS[model]
+    if model not in SCHEDULES:
+        raise UsageError(f"unknown model {model!r}; choose from {', '.join(SCHEDULES)}")
+    schedule = replace(SCHEDULES[model], steps=steps or SCHEDULES[model].steps)
     torch.manual_seed(schedule.seed)
-    recipe = make(cache, run)
-    train(recipe, replace(schedule, steps=steps or schedule.steps), run / model, device, report)
+    recipe = _recipe(model, cache, run, augment)
+    if isinstance(recipe, SequenceRecipe):
+        recipe.network.to(device)
+        untrained = validate(recipe, schedule.validation_batches, device)["loss"]
+        bigram = recipe.bigram_loss(BIGRAM_BATCHES, schedule.validation_batches)
+        report(json.dumps({"validation": {"untrained": untrained, "bigram": round(bigram, 4)}}))
+    train(recipe, schedule, run / model, device, report)
     save_weights(recipe.network, path := run / f"{model}.safetensors")
     return path
+
+
+def _recipe(model: str, cache: Path, run: Path, augment: bool) -> Recipe:
+    match model:
+        case "notes":
+            return NoteRecipe(cache)
+        case "structure":
+            return StructureRecipe(cache)
+        case "genre":
+            return GenreRecipe(cache)
+        case "amt-apc":
+            return ArrangerRecipe(cache, load_weights(NoteNetwork(), weights_file(NOTE_WEIGHTS, run)).transcriber)
+        case "picogen":
+            return PerformerRecipe(cache, augment)
+        case _:
+            return DecoderRecipe(cache, augment)

@@ -7,10 +7,11 @@ from pianofi.listener.analysis import Analysis
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import CHORD_TONES, NO_CHORD
-from pianofi.score.notes import KEYS, LOWEST_KEY, Notes
+from pianofi.score.notes import LOWEST_KEY, Notes
 
 CUES = 22
-PITCHES = LOWEST_KEY + np.arange(KEYS)
+PITCHES = np.arange(28, 94)  # the keys that the hands are given; the rest would only cost time
+COMPASS = slice(PITCHES[0] - LOWEST_KEY, PITCHES[-1] - LOWEST_KEY + 1)
 CLASSES = PITCHES % 12
 
 
@@ -20,13 +21,14 @@ def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
     chords, basses = (np.repeat(per_beat, STEPS_PER_BEAT)[:, None] for per_beat in (heard.chords, heard.basses))
     degree = np.where(chords == NO_CHORD, -1, (CLASSES - chords) % 12)
     top, bass = (nt.contour(line, steps)[:, None] for line in (tune, heard.bass))
-    struck, held = (roll > 0 for roll in nt.piano_roll(tune, steps))
+    struck, held = (roll[:, COMPASS] > 0 for roll in nt.piano_roll(tune, steps))
+    onset, frame = heard.onset[:, COMPASS], heard.frame[:, COMPASS]
     in_chord = CHORD_TONES[chords, CLASSES]
     cues = (
-        heard.onset,
-        heard.frame,
-        _in_any_octave(heard.onset),
-        _in_any_octave(heard.frame),
+        onset,
+        frame,
+        _in_any_octave(onset),
+        _in_any_octave(frame),
         heard.onset.sum(1, keepdims=True) / 4,
         heard.onset[:, :30].max(1, keepdims=True),
         struck,
@@ -46,10 +48,10 @@ def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
         np.log2(heard.grid.tempo_bpm / 110),
         heard.grid.metre == 3,
     )
-    stacked = np.empty((CUES, steps, KEYS), np.float32)
+    stacked = np.empty((CUES, steps, len(PITCHES)), np.float32)
     for plane, cue in zip(stacked, cues, strict=True):
         plane[:] = cue
-    return {"features": heard.features, "cues": stacked.transpose(1, 2, 0), "positions": heard.grid.step_positions}
+    return {"features": heard.features[:, COMPASS], "cues": stacked.transpose(1, 2, 0), "positions": heard.grid.step_positions}
 
 
 def _in_any_octave(roll: Array) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 from pianofi.arrays import Array
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
-from pianofi.score.notes import KEYS, LOWEST_KEY, Notes
+from pianofi.score.notes import Notes
+from pianofi.services.amt_apc.cues import COMPASS, PITCHES
 
 # The share of empty cells that the onset and the frame loss see. It inflates the odds, and decoding takes that out.
 ONSET_MASK, FRAME_MASK = 0.07, 0.2
@@ -21,16 +22,16 @@ def decode_notes(logits: Array, tune: Notes, grid: Grid) -> Notes:
     One threshold, as in the published system, would flood confident passages and leave doubtful ones empty.
     """
     onset = _sigmoid(logits[..., 0] + np.log(ONSET_MASK))
-    chosen, in_tune = (roll > 0 for roll in nt.piano_roll(tune, len(onset)))
+    chosen, in_tune = (roll[:, COMPASS] > 0 for roll in nt.piano_roll(tune, len(onset)))
     onset[in_tune] = 0
     merit = onset / (onset.sum(1, keepdims=True) + 0.05) ** SPREADING
     for start, end in itertools.pairwise(grid.bar_edges * STEPS_PER_BEAT):
         best = np.argsort(-merit[start:end], axis=None, kind="stable")[: round(onset[start:end].sum())]
-        chosen[start + best // KEYS, best % KEYS] = True
+        chosen[start:end].flat[best] = True
     step, key = np.nonzero(chosen)
     sounding = np.pad(logits[..., 1] > 0, ((0, LONGEST), (0, 0)))
     length = 1 + sounding[step[:, None] + np.arange(1, LONGEST), key[:, None]].cumprod(1).sum(1)
-    return nt.unique(nt.make_notes(step, step + length, LOWEST_KEY + key, 127 * _sigmoid(logits[step, key, 2])))
+    return nt.unique(nt.make_notes(step, step + length, PITCHES[key], 127 * _sigmoid(logits[step, key, 2])))
 
 
 def _sigmoid(logits: Array) -> Array:

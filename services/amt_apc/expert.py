@@ -9,11 +9,12 @@ from pianofi.arrays import Array
 from pianofi.experts import Song
 from pianofi.nn.layers import windows
 from pianofi.nn.weights import load_weights
+from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
 from pianofi.services.amt_apc.cues import arranger_inputs
 from pianofi.services.amt_apc.decoding import decode_notes
 from pianofi.services.amt_apc.model import WINDOW, Arranger
-from pianofi.services.amt_apc.style import preset, style_of_midi
+from pianofi.services.amt_apc.style import preset, style_of_notes
 
 if TYPE_CHECKING:
     from pianofi.config import Options
@@ -29,14 +30,17 @@ class AmtApc:
         self.network = load_weights(Arranger(), weights).to(device)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
-        return self.in_style(song, style_of_midi(options.style_from) if options.style_from else preset(options.style))
+        style = style_of_notes(read_notes(options.style_from)) if options.style_from else preset(options.style)
+        return self.in_style(song, style)
 
     @torch.inference_mode()
     def in_style(self, song: Song, style: Array) -> Notes:
         inputs = {name: torch.from_numpy(value) for name, value in arranger_inputs(song.analysis, song.tune).items()}
         vector = torch.from_numpy(style)[None].to(self.device)
         logits = [
-            self.network(**{name: value[None, fed].to(self.device) for name, value in inputs.items()}, style=vector)[0, kept]
+            self.network(**{name: value[None, fed].to(self.device) for name, value in inputs.items()}, style=vector)[
+                0, kept
+            ]
             for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
         ]
         return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis.grid)

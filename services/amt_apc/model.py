@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from pianofi.listener.network import WIDTH, Transcriber
 from pianofi.nn.transformer import Block, rotation
-from pianofi.score.notes import KEYS
-from pianofi.services.amt_apc.cues import CUES
+from pianofi.services.amt_apc.cues import CUES, PITCHES
 from pianofi.services.amt_apc.style import STYLE_SIZE
 
+KEYS = len(PITCHES)
 WINDOW = 64  # steps that attention across time spans
 BAR_STEPS = 16
 LAYERS, HEADS = 2, 2

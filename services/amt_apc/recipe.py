@@ -2,21 +2,19 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from pianofi.errors import UsageError
 from pianofi.listener.network import Transcriber
 from pianofi.score import notes as nt
 from pianofi.score.register import for_right_hand
-from pianofi.services.amt_apc.cues import arranger_inputs
+from pianofi.services.amt_apc.cues import COMPASS, arranger_inputs
 from pianofi.services.amt_apc.decoding import FRAME_MASK, ONSET_MASK
 from pianofi.services.amt_apc.model import WINDOW, Arranger
 from pianofi.services.amt_apc.style import style_of_notes
-from pianofi.training.clips import Clip, load_clips, piece_of, stack
+from pianofi.training.clips import Clip, piece_of, required_clips, stack
 from pianofi.training.listened import analysis_of
 from pianofi.training.revoice import revoice
 from pianofi.training.split import TRAINING_SPLITS, Split
@@ -29,21 +27,23 @@ class ArrangerRecipe:
         self.network = Arranger()
         self.network.transcriber.load_state_dict(transcriber.state_dict())
         self._pairs = {
-            split: [pair for pair in load_clips(cache, split, "pair") if len(pair["heard_onset"]) >= WINDOW]
+            split: [pair for pair in required_clips(cache, split, "pair") if len(pair["heard_onset"]) >= WINDOW]
             for split in TRAINING_SPLITS
         }
-        if not all(self._pairs.values()):
-            raise UsageError(f"{cache} lacks training or validation pairs; see `pianofi data listen`")
 
     def losses(self, split: Split, rng: Generator, device: torch.device) -> dict[str, Tensor]:
         pairs = self._pairs[split]
         batch = stack([_example(pairs[index], rng) for index in rng.integers(len(pairs), size=BATCH)], device)
-        onset, frame, velocity = self.network(batch["features"], batch["cues"], batch["positions"], batch["style"]).unbind(-1)
+        onset, frame, velocity = self.network(
+            batch["features"], batch["cues"], batch["positions"], batch["style"]
+        ).unbind(-1)
         struck = batch["struck"] > 0
         return {
             "onset": masked_loss(onset, struck, ONSET_MASK),
             "frame": 0.5 * masked_loss(frame, batch["held"] > 0, FRAME_MASK),
-            "velocity": 2 * (velocity.sigmoid() - batch["struck"] / 127)[struck].abs().sum() / struck.sum().clamp(min=1),
+            "velocity": 2
+            * (velocity.sigmoid() - batch["struck"] / 127)[struck].abs().sum()
+            / struck.sum().clamp(min=1),
         }
 
 
@@ -61,7 +61,7 @@ def _example(pair: Clip, rng: Generator) -> Clip:
     heard, piece = analysis_of(pair), revoice(piece_of(pair), rng, rng.uniform(55, 95))
     target = nt.merge(piece.melody, piece.accompaniment)
     struck, held = nt.piano_roll(target, heard.grid.step_count)
-    rows = arranger_inputs(heard, for_right_hand(heard.melody)) | {"struck": struck, "held": held}
+    rows = arranger_inputs(heard, for_right_hand(heard.melody)) | {"struck": struck[:, COMPASS], "held": held[:, COMPASS]}
     start = rng.integers(heard.grid.step_count - WINDOW + 1)
     style = style_of_notes(nt.retime(target, heard.grid.seconds))
     return {name: value[start : start + WINDOW] for name, value in rows.items()} | {"style": style}

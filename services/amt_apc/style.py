@@ -1,11 +1,8 @@
 """AMT-APC's style vector: three 8-bin histograms of a cover's velocities, pitches and onset rates."""
 
-from pathlib import Path
-
 import numpy as np
 
 from pianofi.arrays import Array
-from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
 
 STYLE_SIZE = 24
@@ -16,9 +13,21 @@ BLOCK_FRAMES, FRAMES_PER_SECOND = 512, 62  # the onset rate is onsets per frame,
 
 # The published system's three levels, in thousandths.
 PRESETS = {
-    "calm": ((22, 48, 118, 297, 337, 140, 34, 5), (6, 79, 192, 215, 233, 226, 44, 5), (28, 38, 255, 527, 135, 16, 1, 0)),
-    "balanced": ((22, 48, 118, 297, 337, 140, 34, 5), (14, 106, 188, 178, 218, 225, 61, 10), (20, 20, 86, 359, 387, 114, 13, 2)),
-    "full": ((9, 23, 60, 169, 324, 276, 117, 21), (21, 115, 183, 159, 205, 234, 70, 13), (14, 20, 30, 136, 364, 337, 86, 13)),
+    "calm": (
+        (22, 48, 118, 297, 337, 140, 34, 5),
+        (6, 79, 192, 215, 233, 226, 44, 5),
+        (28, 38, 255, 527, 135, 16, 1, 0),
+    ),
+    "balanced": (
+        (22, 48, 118, 297, 337, 140, 34, 5),
+        (14, 106, 188, 178, 218, 225, 61, 10),
+        (20, 20, 86, 359, 387, 114, 13, 2),
+    ),
+    "full": (
+        (9, 23, 60, 169, 324, 276, 117, 21),
+        (21, 115, 183, 159, 205, 234, 70, 13),
+        (14, 20, 30, 136, 364, 337, 86, 13),
+    ),
 }
 
 
@@ -33,10 +42,6 @@ def style_of_notes(notes: Notes) -> Array:
         for values, (mean, deviation) in ((notes["velocity"], VELOCITY), (notes["pitch"], PITCH), (rates, ONSET_RATE))
     ]
     return np.concatenate(histograms).astype(np.float32)
-
-
-def style_of_midi(path: Path) -> Array:
-    return style_of_notes(read_notes(path))
 
 
 def preset(name: str) -> Array:

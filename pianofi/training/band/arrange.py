@@ -100,7 +100,9 @@ def _pedalled(notes: Notes, piece: Piece) -> Notes:
     lifts = np.flatnonzero((np.diff(piece.chords, prepend=-1) != 0) | (piece.grid.positions % 2 == 0))
     lifts = np.append(lifts * STEPS_PER_BEAT, piece.grid.step_count + 1)
     ends = lifts[np.searchsorted(lifts, notes["onset"] + 0.5).clip(max=len(lifts) - 1)]
-    return nt.unique(nt.make_notes(notes["onset"], np.maximum(notes["offset"], ends), notes["pitch"], notes["velocity"]))
+    return nt.unique(
+        nt.make_notes(notes["onset"], np.maximum(notes["offset"], ends), notes["pitch"], notes["velocity"])
+    )
 
 
 def _perform(notes: Notes, grid: Grid, rng: Generator) -> Notes:
@@ -108,4 +110,6 @@ def _perform(notes: Notes, grid: Grid, rng: Generator) -> Notes:
     late = rng.normal(0, rng.uniform(0, 0.01), len(notes))
     onset = (grid.seconds(notes["onset"]) + late).clip(0)
     offset = np.maximum(grid.seconds(notes["offset"]) + late, onset + 0.04)
-    return nt.make_notes(onset, offset, notes["pitch"], (notes["velocity"] + rng.normal(0, 6, len(notes))).clip(25, 127))
+    return nt.make_notes(
+        onset, offset, notes["pitch"], (notes["velocity"] + rng.normal(0, 6, len(notes))).clip(25, 127)
+    )

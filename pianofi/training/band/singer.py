@@ -8,7 +8,14 @@ from pianofi.arrays import Array, moving_average
 from pianofi.score.notes import Notes
 
 CONTROL_RATE = 200  # points per second on the pitch curve
-VOWELS = ((730, 1090, 2440), (530, 1840, 2480), (300, 2290, 3010), (570, 840, 2410), (330, 870, 2240), (660, 1720, 2410))
+VOWELS = (
+    (730, 1090, 2440),
+    (530, 1840, 2480),
+    (300, 2290, 3010),
+    (570, 840, 2410),
+    (330, 870, 2240),
+    (660, 1720, 2410),
+)
 FORMANT_WIDTHS = (110, 130, 190, 300)  # Hz
 
 
@@ -44,6 +51,8 @@ def _pitch_curve(notes: Notes, seconds: Array, rng: Generator) -> Array:
     age = (seconds - notes["onset"][current]).clip(0)
     scoops = rng.exponential(0.8, len(notes)) * (rng.random(len(notes)) < 0.5)
     aimed = (notes["pitch"] + rng.normal(0, 0.13, len(notes)))[current] - scoops[current] * np.exp(-age / 0.05)
-    vibrato = rng.uniform(0.05, 0.7) * ((age - 0.12) / 0.3).clip(0, 1) * np.sin(2 * np.pi * rng.uniform(4.8, 6.8) * seconds)
+    vibrato = (
+        rng.uniform(0.05, 0.7) * ((age - 0.12) / 0.3).clip(0, 1) * np.sin(2 * np.pi * rng.uniform(4.8, 6.8) * seconds)
+    )
     wobble = moving_average(rng.normal(0, 0.5, len(seconds)), 16)
     return np.asarray(moving_average(aimed, int(rng.integers(6, 18))) + vibrato + wobble)

@@ -1,0 +1,103 @@
+"""`pianofi eval` and `pianofi calibrate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.progress import track
+from rich.table import Table
+
+from pianofi.cli.console import FAILED, errors, output, printable, reported
+from pianofi.errors import UsageError
+
+if TYPE_CHECKING:
+    from pianofi.config import Config
+    from pianofi.workflows.evaluation.study import Study
+
+Songs = Annotated[Path, typer.Argument(exists=True, help="A folder of songs, or a CSV or JSON Lines manifest.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="A TOML file of settings.")]
+Cache = Annotated[Path, typer.Option(file_okay=False, help="Where candidates are kept between runs.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
+CACHE = Path(".pianofi", "candidates")
+HEADLINES = ("qmax", "frame_f1", "melody", "beat_f", "downbeat_f", "playable")
+
+
+@reported
+def evaluate(
+    songs: Songs,
+    folder: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="For the report.")] = Path("report"),
+    system: Annotated[list[str] | None, typer.Option(help="NAME=FOLDER of another system's covers; repeatable.")] = None,
+    config: ConfigFile = None,
+    cache: Cache = CACHE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure the ensemble, each expert and other systems, and write a report."""
+    from pianofi.config import load_config
+    from pianofi.experts import enabled_experts
+    from pianofi.files import write_atomically
+    from pianofi.workflows.evaluation.figures import LABELS
+    from pianofi.workflows.evaluation.report import report_files
+    from pianofi.workflows.evaluation.results import results_of
+    from pianofi.workflows.evaluation.study import add_controls, add_systems, parse_systems
+
+    settings, mark = load_config(config), folder / ".pianofi" / "report"
+    systems = parse_systems(system or [], enabled_experts(settings))
+    if folder.exists() and any(folder.iterdir()) and not (overwrite or mark.exists()):
+        raise UsageError(f"{folder} holds other files; choose an empty folder, or pass --overwrite")
+    study = _study(songs, settings, cache)
+    add_systems(study, systems)
+    add_controls(study)
+    results = results_of(study, settings)
+    write_atomically(mark, b"")
+    for name, content in report_files(results).items():
+        write_atomically(folder / name, content)
+    columns = [name for name in HEADLINES if name in results["systems"]["ensemble"]]
+    table = Table("System", *(LABELS[name] for name in columns), "Wins", box=None)
+    for name, means in results["systems"].items():
+        numbers = (f"{means[column]:.3f}" if column in means else "" for column in columns)
+        table.add_row(printable(name), *numbers, str(results["wins"].get(name, "")))
+    output.print(table)
+    _close(study, folder / "report.html")
+
+
+@reported
+def calibrate(
+    songs: Songs,
+    file: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="For --config.")] = Path("priors.toml"),
+    metric: Annotated[str, typer.Option(help="The figure that priors are in proportion to.")] = "frame_f1",
+    config: ConfigFile = None,
+    cache: Cache = CACHE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit the genre priors to a set of songs."""
+    from pianofi.config import load_config
+    from pianofi.files import write_atomically
+    from pianofi.workflows.evaluation.calibration import METRICS, check_annotations, fit_priors, to_toml
+    from pianofi.workflows.evaluation.songs import read_songs
+
+    if metric not in METRICS:
+        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+    if file.exists() and not overwrite:
+        raise UsageError(f"{file} exists; pass --overwrite to replace it")
+    check_annotations(read_songs(songs), metric)
+    study = _study(songs, load_config(config), cache)
+    comment = f"By `pianofi calibrate`, in proportion to {metric} over {len(study.trials)} songs."
+    write_atomically(file, to_toml(fit_priors(study, metric), comment))
+    _close(study, file)
+
+
+def _study(songs: Path, config: "Config", cache: Path) -> "Study":
+    from pianofi.api import Pianofi
+    from pianofi.workflows.evaluation.songs import read_songs
+    from pianofi.workflows.evaluation.study import measure_experts
+
+    shown = track(read_songs(songs), "Covering", console=errors, transient=True, disable=not errors.is_terminal)
+    return measure_experts(shown, Pianofi(config), cache)
+
+
+def _close(study: "Study", written: Path) -> None:
+    output.print(printable(f"Wrote {written}"))
+    for failure in study.failures:
+        errors.print(printable(failure))
+    if study.failures:
+        raise typer.Exit(FAILED)

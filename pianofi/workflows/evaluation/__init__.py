@@ -1,0 +1,1 @@
+"""`pianofi eval` and `pianofi calibrate`: measuring covers over a set of songs."""

@@ -1,0 +1,1 @@
+"""PiCoGen: a lead sheet is extracted, and a performer plays it."""

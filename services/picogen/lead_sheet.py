@@ -1,0 +1,72 @@
+"""The lead sheet that the performer plays from, a bar at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pianofi.arrays import Array, moving_average, span_means
+from pianofi.experts import Song
+from pianofi.generation.bars import Strikes, bars_of
+from pianofi.generation.grammar import Brief, accompanied, briefs_of
+from pianofi.score.grid import STEPS_PER_BEAT, Grid
+from pianofi.training.piece import Piece
+
+NOTES_PER_SECOND = {"calm": 3.8, "balanced": 6.2, "full": 9.0}  # of accompaniment, by style
+DENSITY_PER_DB = 0.06  # so that a louder passage is played fuller
+TOUCH, BASS_REGISTER = 74, 38
+
+
+@dataclass(frozen=True)
+class Direction:
+    """How a bar is to be played. Without it, sections that are sampled apart would each choose for themselves."""
+
+    density: float  # notes of accompaniment per beat
+    touch: float  # their mean velocity
+    bass_register: float  # MIDI pitch
+
+
+@dataclass(frozen=True)
+class SheetBar:
+    brief: Brief
+    harmony: list[tuple[int, int]]  # the chord and its bass, by beat of the bar
+    tempo_bpm: float
+    direction: Direction
+
+
+def extract(song: Song, style: str) -> list[SheetBar]:
+    """The lead sheet of a heard song."""
+    heard, grid = song.analysis, song.analysis.grid
+    level = span_means(moving_average(heard.loudness_db.clip(-30), STEPS_PER_BEAT), grid.bar_edges * STEPS_PER_BEAT)
+    swell = (level - np.median(heard.loudness_db[heard.audible])).clip(-9, 3)
+    densities = NOTES_PER_SECOND[style] * 60 / grid.tempo_bpm * np.exp(DENSITY_PER_DB * swell)
+    directions = [Direction(density, TOUCH, BASS_REGISTER) for density in densities]
+    return _sheet(briefs_of(song.tune, bars_of(grid), heard.audible), heard.chords, heard.basses, grid, directions)
+
+
+def sheet_and_performance(piece: Piece) -> tuple[list[SheetBar], list[Strikes]]:
+    """A revoiced arrangement as a lead sheet and the bars that were played from it."""
+    bars = bars_of(piece.grid)
+    briefs, music = briefs_of(piece.melody, bars), accompanied(piece.melody, piece.accompaniment, bars)
+    rest = piece.accompaniment
+    touch, register = (
+        (rest["velocity"].mean(), np.percentile(rest["pitch"], 8)) if len(rest) else (TOUCH, BASS_REGISTER)
+    )
+    directions = [
+        Direction(
+            (sum(map(len, strikes.values())) - len(brief.tune)) * STEPS_PER_BEAT / len(brief.audible), touch, register
+        )
+        for brief, strikes in zip(briefs, music, strict=True)
+    ]
+    return _sheet(briefs, piece.chords, piece.basses, piece.grid, directions), music
+
+
+def _sheet(
+    briefs: Sequence[Brief], chords: Array, basses: Array, grid: Grid, directions: Sequence[Direction]
+) -> list[SheetBar]:
+    harmony, tempo = list(zip(chords.tolist(), basses.tolist(), strict=True)), grid.tempo_bpm
+    sheet = []
+    for brief, direction in zip(briefs, directions, strict=True):
+        beats = range(brief.bar.origin // STEPS_PER_BEAT, brief.bar.steps.stop // STEPS_PER_BEAT)
+        sheet.append(SheetBar(brief, [harmony[max(beat, 0)] for beat in beats], tempo, direction))
+    return sheet

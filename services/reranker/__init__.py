@@ -1,0 +1,1 @@
+"""The reranker: how well each candidate matches the song."""

@@ -1,0 +1,1 @@
+"""The router: genre priors, and the choice among scored candidates."""
