@@ -42,7 +42,9 @@ class Pianofi:
     """
 
     def __init__(self, config: Config | str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        self.config = Config(**dict(config) | settings) if isinstance(config, Config) else load_config(config, **settings)
+        self.config = (
+            Config(**dict(config) | settings) if isinstance(config, Config) else load_config(config, **settings)
+        )
         self.device = find_device(self.config.device)
         self._listener = Listener(self.device, self.config.weights)
         self._hashes = {path.stem: sha256_of(path) for path in (*self._listener.weights, priors.SHIPPED)}
@@ -73,7 +75,11 @@ class Pianofi:
                 with _timed(timings, name):
                     candidates[name] = ensemble.propose(self._expert(name)[0], song, options)
             with _timed(timings, "rerank"):
-                known = {"caller": list(options.genres), "tags": tagged, "listener": [heard.genre] if heard.genre else []}
+                known = {
+                    "caller": list(options.genres),
+                    "tags": tagged,
+                    "listener": [heard.genre] if heard.genre else [],
+                }
                 genre_source, genres = next(((key, found) for key, found in known.items() if found), (None, []))
                 candidates = ensemble.scored(ensemble.measured(candidates, song, reranker, options), genres, options)
                 best = winner(candidates)

@@ -29,7 +29,10 @@ SELECTION_OPTIONS = ("genres", "alpha", "signal_weights", "priors")  # they choo
 REGIMES: dict[str, dict[str, Any]] = {
     "qmax-heavy": {"signal_weights": {}, "alpha": 0.7},
     "loss-heavy": {"signal_weights": {"inverse_loss": 0.85, "qmax": 0.05}, "alpha": 0.7},
-    "balanced": {"signal_weights": dict.fromkeys(("inverse_loss", "qmax", "frame_f1", "structure"), 0.25), "alpha": 0.7},
+    "balanced": {
+        "signal_weights": dict.fromkeys(("inverse_loss", "qmax", "frame_f1", "structure"), 0.25),
+        "alpha": 0.7,
+    },
     "prior-only": {"signal_weights": {}, "alpha": 0.0},
 }
 
@@ -75,7 +78,7 @@ class Options(_Strict):
 
     expert: str = ENSEMBLE
     experts: Names = ()  # in the ensemble; by default, all that are installed
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     style: Literal["calm", "balanced", "full"] = "balanced"
     style_from: FilePath | None = None
     polyphony: Level = 1
@@ -84,7 +87,7 @@ class Options(_Strict):
     pitch_overlap: Level = 2
     genres: Annotated[Names, AfterValidator(lambda names: tuple(named_genres(names)))] = ()
     reference: FilePath | None = None
-    alpha: float = Field(0.7, ge=0, le=1)
+    alpha: float = Field(default=0.7, ge=0, le=1)
     signal_weights: SignalWeights = SignalWeights()
     priors: Priors | None = None  # by default, the shipped ones
     qmax_soundfont: FilePath | None = None
@@ -98,7 +101,7 @@ class Config(Options):
     formats: Annotated[tuple[Format, ...], BeforeValidator(_comma_separated), Field(min_length=1)] = ("mid", "json")
     keep_candidates: bool = False
     device: str = "auto"
-    jobs: int | None = Field(None, ge=1)
+    jobs: int | None = Field(default=None, ge=1)
     weights: DirectoryPath | None = None
 
     def options(self, **changes: Any) -> Options:
@@ -110,7 +113,9 @@ class Config(Options):
 
 def load_config(file: str | os.PathLike[str] | None = None, **settings: Any) -> Config:
     """A setting of None counts as not given."""
-    variables = {name.removeprefix(PREFIX).lower(): value for name, value in os.environ.items() if name.startswith(PREFIX)}
+    variables = {
+        name.removeprefix(PREFIX).lower(): value for name, value in os.environ.items() if name.startswith(PREFIX)
+    }
     merged: dict[str, Any] = {}
     for layer in (_read(Path(file)) if file else {}, variables, settings):
         merged |= _given(layer)

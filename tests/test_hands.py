@@ -67,7 +67,13 @@ def test_dynamics_follow_the_song():
 def test_the_pedal_changes_with_the_harmony_and_rests_in_silence():
     harmony = np.repeat([0, 1, 2], [2, 6, 24])
     spans = pedalling(nt.make_notes([0], [40], [48]), harmony, GRID)
-    assert spans.tolist() == [[0.5, 8], [8.5, 16], [16.5, 24], [24.5, 32], [32.5, 40]]
+    assert spans.tolist() == [[0.5, 8], [8.5, 16], [16.5, 32], [32.5, 48]]
+
+
+def test_the_pedal_holds_a_broken_chord_and_clears_a_scale():
+    for pitches, changes in (([48, 55, 60, 64], 1), ([60, 62, 64, 65], 4)):
+        notes = nt.make_notes([0, 4, 8, 12], [4, 8, 12, 16], pitches)
+        assert len(pedalling(notes, np.zeros(32), GRID)) == changes
 
 
 def test_a_low_voice_moves_up_whole_and_loses_its_octave_slip():

@@ -29,5 +29,11 @@ for path in [path for path in clip_paths(cache, "validation", "score") if path.n
     samples = renderer.mix(full_band(piece, [], rng).parts, piece.grid.edges[-1] + 0.5, rng)
     wavfile.write(folder / f"{path.stem}.wav", SAMPLE_RATE, samples / np.abs(samples).max())
     played = revoice(piece, rng)
-    cover = Performance(played.melody, nt.excerpt(played.accompaniment, 0, piece.grid.step_count), np.empty((0, 2)), piece.grid, Key(0, False))
+    cover = Performance(
+        played.melody,
+        nt.excerpt(played.accompaniment, 0, piece.grid.step_count),
+        np.empty((0, 2)),
+        piece.grid,
+        Key(0, False),
+    )
     (folder / f"{path.stem}.mid").write_bytes(to_midi(cover))

@@ -37,7 +37,13 @@ class Synth:
             self._synth.delete()
 
     def play(
-        self, notes: Notes, length: int, font: int | None = None, program: int = 0, drums: bool = False, vibrato: int = 0
+        self,
+        notes: Notes,
+        length: int,
+        font: int | None = None,
+        program: int = 0,
+        drums: bool = False,
+        vibrato: int = 0,
     ) -> Array:
         """`length` mono samples of notes timed in seconds. By default, the first soundfont's piano plays them."""
         synth = self._synth

@@ -30,7 +30,9 @@ def reported(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
         try:
             command(*args, **kwargs)
         except ModuleNotFoundError as error:
-            errors.print(f"pianofi: {error.name} is missing; install the `eval` extra to measure, and `train` to prepare data")
+            errors.print(
+                f"pianofi: {error.name} is missing; install the `eval` extra to measure, and `train` to prepare data"
+            )
             raise typer.Exit(WRONG_CALL) from error
         except (PianofiError, OSError) as error:
             errors.print(printable(f"pianofi: {error}"))

@@ -17,7 +17,9 @@ def cover(
     expert: Annotated[str | None, typer.Option(help="ensemble (the default), amt-apc, picogen or etude.")] = None,
     genre: Annotated[list[str] | None, typer.Option(help="Instead of the tags or the listener; repeatable.")] = None,
     reference: Annotated[Path | None, typer.Option(help="Rank candidates against this MIDI file too.")] = None,
-    regime: Annotated[str | None, typer.Option(help="qmax-heavy (the default), loss-heavy, balanced, prior-only.")] = None,
+    regime: Annotated[
+        str | None, typer.Option(help="qmax-heavy (the default), loss-heavy, balanced, prior-only.")
+    ] = None,
     keep_candidates: Annotated[bool, typer.Option("--keep-candidates", help="Write every expert's cover.")] = False,
     style: Annotated[
         str | None, typer.Option(help="AMT-APC and PiCoGen: calm, balanced (the default) or full.")
@@ -43,10 +45,15 @@ def cover(
     from pianofi.config import load_config
     from pianofi.workflows.outputs import plan
 
-    options = {"expert": expert, "style": style, "style_from": style_from, "seed": seed}
+    options: dict[str, object] = {"expert": expert, "style": style, "style_from": style_from, "seed": seed}
     options |= {"polyphony": polyphony, "rhythmic_intensity": rhythmic_intensity}
     options |= {"sustain": sustain, "pitch_overlap": pitch_overlap}
-    options |= {"genres": genre or None, "reference": reference, "regime": regime, "keep_candidates": keep_candidates or None}
+    options |= {
+        "genres": genre or None,
+        "reference": reference,
+        "regime": regime,
+        "keep_candidates": keep_candidates or None,
+    }
     settings = load_config(config, formats=formats, jobs=jobs, device=device, weights=weights, **options)
     planned = plan(inputs, folder)
     if settings.reference and len(planned) > 1:

@@ -131,7 +131,9 @@ def listen(
 @app.command()
 @reported
 def index(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Piano MIDI files, on their beat grids.")],
+    folder: Annotated[
+        Path, typer.Argument(exists=True, file_okay=False, help="Piano MIDI files, on their beat grids.")
+    ],
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The index to write, for `retrieval_index`.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:

@@ -26,7 +26,9 @@ HEADLINES = ("qmax", "frame_f1", "melody", "beat_f", "downbeat_f", "playable")
 def evaluate(
     songs: Songs,
     folder: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="For the report.")] = Path("report"),
-    system: Annotated[list[str] | None, typer.Option(help="NAME=FOLDER of another system's covers; repeatable.")] = None,
+    system: Annotated[
+        list[str] | None, typer.Option(help="NAME=FOLDER of another system's covers; repeatable.")
+    ] = None,
     config: ConfigFile = None,
     cache: Cache = CACHE,
     overwrite: Overwrite = False,

@@ -13,6 +13,9 @@ PERIODS = np.arange(round(RATE * 60 / 215), round(RATE * 60 / 52) + 1)  # frames
 TEMPO_CHANGE_COST = 45.0  # per unit of log period, from one beat to the next
 EVIDENCE = 1.6
 BEAT_BIAS = 1.1  # added to a beat's log odds: the network hedges between a tempo and its double
+BRISK_BPM, HASTE_COST = 150, 5.0  # per beat and unit of log tempo above it: a pianist would rather count half
+DRIFT = 0.25  # octaves from the main tempo that cost nothing
+STRAY_COST, LEVEL_COST = 2.5, 8.0  # per beat beyond that, and on top of it near half or double
 METRES = (3, 4)
 TRIPLE_METRE_COST = 0.06  # per beat
 ODD_BAR_COST, METRE_CHANGE_COST = 9.0, 16.0
@@ -22,14 +25,36 @@ DEFAULT_PERIOD = 0.5  # seconds, where no pulse can be found
 def track_grid(beat: Array, downbeat: Array, onsets: Array) -> Grid:
     """The grid over the whole recording. All three inputs are per frame; `onsets` is the strength of note starts."""
     seconds = np.arange(len(beat)) / FRAME_RATE
-    beats = _steadied(_refined(_best_beats(beat) / RATE, beat))
+    beats = _steadied(_refined(_on_one_level(beat) / RATE, beat))
     edges = _spanning(beats, len(beat) / FRAME_RATE)
     evidence = np.interp(edges[:-1], seconds, downbeat) * np.interp(edges[:-1], seconds, beat).clip(max=0.3) / 0.3
     grid = Grid(edges, _bar_positions(evidence))
     return replace(grid, swing=TRIPLET) if _has_triplet_feel(grid, seconds, onsets) else grid
 
 
-def _best_beats(beat: Array) -> Array:
+def _on_one_level(beat: Array) -> Array:
+    """Frames of the beats. A first pass finds the main tempo, and a second keeps quiet or busy passages at it."""
+    haste = HASTE_COST * np.log(RATE * 60 / PERIODS / BRISK_BPM).clip(0)
+    beats = _best_beats(beat, haste)
+    if len(periods := np.diff(beats)) < 4:
+        return beats
+    main = np.median(np.repeat(periods, periods))
+    if 1.5 * main <= PERIODS[-1] and _repetition(beat, 1.5 * main) > _repetition(beat, main):
+        main *= 1.5  # compound time, whose threes were counted in twos
+    octaves = np.abs(np.log2(PERIODS / main))
+    if octaves[periods - PERIODS[0]].max() < DRIFT:
+        return beats
+    return _best_beats(beat, STRAY_COST * (octaves > DRIFT) + LEVEL_COST * (np.abs(octaves - 1) < 0.2))
+
+
+def _repetition(beat: Array, period: float) -> float:
+    """How well the activation matches itself about a period later."""
+    frames = np.arange(len(beat))
+    lags = (period + np.arange(-1, 1.5, 0.5)) * FRAME_RATE / RATE
+    return max(float(beat @ np.interp(frames + lag, frames, beat, right=0)) for lag in lags)
+
+
+def _best_beats(beat: Array, costs: Array) -> Array:
     """Viterbi over (frame of a beat, period that led to it). Blocks shorter than any period are solved at once."""
     probability = np.interp(np.arange(2 * len(beat)) / 2, np.arange(len(beat)), beat).clip(0.01, 0.95)
     gain = EVIDENCE * (np.log(probability / (1 - probability)) + BEAT_BIAS)
@@ -42,7 +67,7 @@ def _best_beats(beat: Array) -> Array:
     previous = np.zeros((len(gain), len(PERIODS)), np.uint8)
     for start in range(0, len(gain), PERIODS[0]):
         frames = np.arange(start, min(start + PERIODS[0], len(gain)))
-        arriving = onward[longest + frames[:, None] - PERIODS, columns] + gain[frames, None]
+        arriving = onward[longest + frames[:, None] - PERIODS, columns] + gain[frames, None] - costs
         options = arriving[:, None, :] - change
         previous[frames], onward[longest + frames] = options.argmax(2), options.max(2)
     tail = np.where(np.arange(longest, 0, -1)[:, None] <= PERIODS, onward[-longest:], -np.inf)

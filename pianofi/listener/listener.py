@@ -1,5 +1,6 @@
 """The listener: samples in, Analysis out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from pianofi.listener.activations import NoteActivations, StructureActivations, 
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.beats import track_grid
 from pianofi.listener.chords import decode_chords, estimate_key
+from pianofi.listener.genre import GenreNetwork, confident_genre
 from pianofi.listener.melody import decode_bass, decode_melody
 from pianofi.listener.network import FRAME_RATE, NoteNetwork
 from pianofi.listener.structure_network import StructureNetwork
@@ -18,22 +20,24 @@ from pianofi.nn.weights import load_weights, weights_file
 from pianofi.score.grid import Grid
 
 NOTE_WEIGHTS = Path(__file__).parent / "weights" / "notes.safetensors"
-STRUCTURE_WEIGHTS = NOTE_WEIGHTS.with_stem("structure")
+STRUCTURE_WEIGHTS, GENRE_WEIGHTS = NOTE_WEIGHTS.with_stem("structure"), NOTE_WEIGHTS.with_stem("genre")
 
 
 class Listener:
     def __init__(self, device: torch.device, weights: Path | None = None) -> None:
         self.device = device
-        self.weights = [weights_file(shipped, weights) for shipped in (NOTE_WEIGHTS, STRUCTURE_WEIGHTS)]
+        self.weights = [weights_file(shipped, weights) for shipped in (NOTE_WEIGHTS, STRUCTURE_WEIGHTS, GENRE_WEIGHTS)]
         self.notes = load_weights(NoteNetwork(), self.weights[0]).to(device)
         self.structure = load_weights(StructureNetwork(), self.weights[1]).to(device)
+        self.genre = load_weights(GenreNetwork(), self.weights[2]).to(device)
 
     def __call__(self, samples: Array) -> Analysis:
         """Hear mono samples at SAMPLE_RATE."""
         tuning = estimate_tuning(samples)
         notes = hear_notes(self.notes, power_spectrum(samples, tuning, self.device))
         structure = hear_structure(self.structure, notes.summary)
-        return analyse(notes, structure, find_grid(notes, structure), tuning)
+        heard = analyse(notes, structure, find_grid(notes, structure), tuning)
+        return replace(heard, genre=confident_genre(self.genre, notes.summary))
 
 
 def find_grid(notes: NoteActivations, structure: StructureActivations) -> Grid:

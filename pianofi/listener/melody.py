@@ -1,6 +1,7 @@
 """From melody activations to notes on the grid."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def _on_grid(notes: Notes, grid: Grid) -> Notes:
     costs += np.take(STEP_COSTS, steps % STEPS_PER_BEAT)
     dropping = DROP_COST * (notes["offset"] - notes["onset"]) + costs.min(1)
     # The best choice so far for each last step taken, as (cost, linked list of (note, step)).
-    best: dict[int, tuple[float, tuple[object, ...]]] = {-1: (0.0, ())}
+    best: dict[int, tuple[float, tuple[Any, ...]]] = {-1: (0.0, ())}
     for index, (options, prices) in enumerate(zip(steps.tolist(), costs.tolist(), strict=True)):
         following = {last: (cost + dropping[index], chain) for last, (cost, chain) in best.items()}
         for step, price in zip(options, prices, strict=True):
@@ -78,9 +79,10 @@ def _on_grid(notes: Notes, grid: Grid) -> Notes:
                 if step not in following or cost + price < following[step][0]:
                     following[step] = (cost + price, (chain, index, step))
         best = dict(sorted(following.items(), key=lambda item: item[1][0])[:6])
-    chain, rows = next(iter(best.values()))[1], []
+    chain = next(iter(best.values()))[1]
+    rows: list[Any] = []
     while chain:
-        chain, index, step = chain  # type: ignore[assignment]
+        chain, index, step = chain
         rows.append((step, max(np.ceil(grid.steps(notes["offset"][index]) - 0.3), step + 1), notes["pitch"][index], 80))
     return nt.monophonic(nt.from_rows(rows))
 
@@ -91,4 +93,4 @@ def decode_bass(heard: NoteActivations, grid: Grid) -> Notes:
     path = best_path(np.log(probability + 5e-3), 2.0)
     starts, ends = runs(path)
     line = nt.make_notes(starts, ends, LOWEST_KEY + path[starts])
-    return line[line["pitch"] != LOWEST_KEY + REST]
+    return np.asarray(line[line["pitch"] != LOWEST_KEY + REST])

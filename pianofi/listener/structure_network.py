@@ -32,7 +32,8 @@ class Structure(NamedTuple):
 
 
 def by_pitch_class(keys: Tensor) -> Tensor:
-    return functional.pad(keys, (LOWEST_KEY % 12, -(LOWEST_KEY + KEYS) % 12)).unflatten(-1, (-1, 12)).sum(-2)
+    octaves = functional.pad(keys, (LOWEST_KEY % 12, -(LOWEST_KEY + KEYS) % 12))
+    return torch.unflatten(octaves, -1, (-1, 12)).sum(-2)
 
 
 def summarise(power: Tensor, heard: Heard) -> Summary:

@@ -14,7 +14,11 @@ CONTOUR_RATE = 100
 def note_f1(notes: Notes, reference: Notes, tolerance: float = NOTE_TOLERANCE) -> float:
     """Notes match by pitch and onset."""
     hits = sum(
-        len(mir_eval.util.match_events(*(each["onset"][each["pitch"] == pitch] for each in (reference, notes)), tolerance))
+        len(
+            mir_eval.util.match_events(
+                *(each["onset"][each["pitch"] == pitch] for each in (reference, notes)), tolerance
+            )
+        )
         for pitch in np.intersect1d(notes["pitch"], reference["pitch"])
     )
     return 2 * hits / max(len(notes) + len(reference), 1)

@@ -52,7 +52,9 @@ def piano_chroma(notes: Notes, frames: int) -> Array:
     note = np.repeat(np.arange(len(notes)), counts)  # one entry for each frame in which each note sounds
     frame = np.floor(onset[note]).astype(int) + np.arange(len(note)) - np.repeat(counts.cumsum() - counts, counts)
     key, age = notes["pitch"][note] - LOWEST_KEY, frame - onset[note]
-    power = np.interp(key * LONGEST + age + 1, np.arange(decay.size), decay.ravel()) * (notes["velocity"][note] / 80) ** 4
+    power = (
+        np.interp(key * LONGEST + age + 1, np.arange(decay.size), decay.ravel()) * (notes["velocity"][note] / 80) ** 4
+    )
     power *= np.interp(age - length[note], np.arange(-0.5, len(RELEASE)), (1, *RELEASE))
     column = key * len(AGES) + np.digitize(age, np.sqrt(np.multiply(AGES[:-1], AGES[1:])))
     chunks = []
@@ -76,7 +78,9 @@ def _piano_keys() -> tuple[torch.Tensor, Array]:
 def _profile(power: Array) -> Array:
     """Spectral peaks by pitch class. The bands below and above 500 Hz count equally, and each frame peaks at 1."""
     inner = power[:, 1:-1]
-    frame, peak = np.nonzero((inner > power[:, :-2]) & (inner >= power[:, 2:]) & (inner > 1e-4 * inner.max(1, keepdims=True)))
+    frame, peak = np.nonzero(
+        (inner > power[:, :-2]) & (inner >= power[:, 2:]) & (inner > 1e-4 * inner.max(1, keepdims=True))
+    )
     left, centre, right = (np.sqrt(power[frame, peak + side]) for side in range(3))
     bins = LOW_BIN + peak + 1 + 0.5 * (left - right) / (left - 2 * centre + right - 1e-20)
     pitch = 69 + 12 * np.log2(bins * SAMPLE_RATE / WINDOW / 440)

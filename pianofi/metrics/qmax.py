@@ -48,7 +48,9 @@ def longest_path(matches: Array, sheared: bool) -> Array:
     best = np.zeros(matches.shape[1:], np.float32)
     a, b, c = (2, 3, 1) if sheared else (1, 1, 0)  # where (i-1, j-1), (i-2, j-1) and (i-1, j-2) lie
     for row in matches:
-        before = np.maximum(np.maximum(one_back[:, a : a + width], two_back[:, b : b + width]), one_back[:, c : c + width])
+        before = np.maximum(
+            np.maximum(one_back[:, a : a + width], two_back[:, b : b + width]), one_back[:, c : c + width]
+        )
         one_back, two_back = two_back, one_back
         current = np.maximum(before + (row * np.float32(1 + GAP) - np.float32(GAP)), 0, out=one_back[:, 2:-2])
         np.maximum(best, current, out=best)

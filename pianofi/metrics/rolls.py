@@ -18,12 +18,12 @@ def roll_of(notes: Notes, seconds: float) -> Array:
 
 
 def bce_loss(roll: Array, reference: Array) -> float:
-    wrong = np.count_nonzero(roll != reference) / roll.size
+    wrong = int(np.count_nonzero(roll != reference)) / roll.size
     return float(-wrong * np.log(EPSILON) - (1 - wrong) * np.log(1 - EPSILON))
 
 
 def frame_f1(roll: Array, reference: Array) -> float:
-    return float(2 * np.count_nonzero(roll & reference) / max(np.count_nonzero(roll) + np.count_nonzero(reference), 1))
+    return 2 * int((roll & reference).sum()) / max(int(roll.sum() + reference.sum()), 1)
 
 
 def structural_similarity(roll: Array, reference: Array) -> float:

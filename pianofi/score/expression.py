@@ -13,7 +13,6 @@ VELOCITY_PER_DB = 1.5
 QUIETEST_DB, LOUDEST_DB = -14, 5  # around the song's usual level
 MELODY_LEAD = 12  # velocity by which the tune stands out from the mean of the notes around it
 SOFTEST, HARDEST = 24, 120
-LONGEST_PEDAL = 1.6  # seconds, past which a bar is pedalled in halves
 PEDAL_DELAY = 0.5  # steps after a change at which the pedal goes down again, once the old keys are up
 
 
@@ -37,10 +36,20 @@ def shape_dynamics(right: Notes, left: Notes, melody: Notes, loudness_db: Array,
 
 
 def pedalling(notes: Notes, harmony: Array, grid: Grid) -> Array:
-    """Rows of (down, up) in steps. The pedal is changed with the harmony, given per beat, and at every bar line."""
-    changes = np.union1d(grid.bar_edges, np.flatnonzero(np.diff(harmony)) + 1)
-    slow = (np.diff(grid.edges[changes]) > LONGEST_PEDAL) & (np.diff(changes) >= 4)
-    changes = np.union1d(changes, changes[:-1][slow] + 2) * STEPS_PER_BEAT
-    held = nt.contour(notes, grid.step_count) > 0
-    spans = [(start + PEDAL_DELAY, end) for start, end in itertools.pairwise(changes) if held[start:end].any()]
-    return np.array(spans, float).reshape(-1, 2)
+    """Rows of (down, up) in steps.
+
+    The pedal is changed at every bar line and with the harmony, which is given per beat. It is also cleared on a
+    beat whose notes would blur into a second with notes that only the pedal is holding.
+    """
+    _, held = nt.piano_roll(notes, grid.step_count)
+    by_beat = (held > 0).reshape(grid.beat_count, STEPS_PER_BEAT, -1).any(1)
+    keys = [int.from_bytes(row.tobytes()) for row in np.packbits(by_beat, axis=1)]  # one bit per key
+    always = {*grid.bar_edges.tolist(), *(np.flatnonzero(np.diff(harmony)) + 1).tolist()}
+    changes, ringing = [], 0
+    for beat, down in enumerate(keys):
+        if beat in always or (ringing & ~down) & (down << 1 | down << 2 | down >> 1 | down >> 2):
+            changes.append(beat)
+            ringing = 0
+        ringing |= down
+    spans = [span for span in itertools.pairwise([*changes, grid.beat_count]) if any(keys[slice(*span)])]
+    return np.asarray(np.reshape(spans, (-1, 2)) * STEPS_PER_BEAT + (PEDAL_DELAY, 0))

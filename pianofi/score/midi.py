@@ -74,7 +74,7 @@ def to_midi(performance: Performance) -> bytes:
     in_beats = Grid(np.arange(grid.beat_count + 1.0), grid.positions, grid.swing)
 
     def ticks(steps: Array) -> Array:
-        return lead_in + np.rint(in_beats.seconds(steps) * TICKS_PER_BEAT).astype(np.int32)
+        return np.asarray(lead_in + np.rint(in_beats.seconds(steps) * TICKS_PER_BEAT), np.int32)
 
     for name, notes in (("Right hand", performance.right), ("Left hand", performance.left)):
         track = symusic.Track(name)

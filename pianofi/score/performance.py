@@ -34,4 +34,6 @@ def sustained(notes: Notes, pedal: Array) -> Notes:
     """Notes that end while the pedal is down last until it comes up, or their key is struck again."""
     down, up = np.vstack([(-np.inf, -np.inf), pedal]).T
     lifted = up[np.searchsorted(down, notes["offset"], side="right") - 1]
-    return nt.unique(nt.make_notes(notes["onset"], np.maximum(notes["offset"], lifted), notes["pitch"], notes["velocity"]))
+    return nt.unique(
+        nt.make_notes(notes["onset"], np.maximum(notes["offset"], lifted), notes["pitch"], notes["velocity"])
+    )

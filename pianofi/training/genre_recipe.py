@@ -27,7 +27,9 @@ class GenreRecipe:
         songs = self._songs[split]
         labels = np.array([song["genre"] for song in songs])
         odds = np.bincount(labels)[labels] ** -0.5  # halfway to equal genres
-        batch = stack([_excerpt(songs[index], rng) for index in rng.choice(len(songs), BATCH, p=odds / odds.sum())], device)
+        batch = stack(
+            [_excerpt(songs[index], rng) for index in rng.choice(len(songs), BATCH, p=odds / odds.sum())], device
+        )
         logits = self.network(Summary(batch["bands"].float(), batch["tonal"].float()))
         return {"genre": functional.cross_entropy(logits, batch["genre"], label_smoothing=0.05)}
 
@@ -36,7 +38,12 @@ def _labelled(cache: Path, split: Split) -> list[Clip]:
     songs = []
     for recording in clip_paths(cache, split, "recording"):
         genres, path = genres_in(recording.stem), cache / split / "summary" / recording.name
-        if len(genres) == 1 and genres[0] in CLASSES and path.exists() and len((clip := load_clip(path))["tonal"]) >= EXCERPT:
+        if (
+            len(genres) == 1
+            and genres[0] in CLASSES
+            and path.exists()
+            and len((clip := load_clip(path))["tonal"]) >= EXCERPT
+        ):
             songs.append(clip | {"genre": np.array(CLASSES.index(genres[0]))})
     if not songs:
         raise UsageError(f"{cache} holds no {split} summaries of recordings that are named by genre")

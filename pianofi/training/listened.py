@@ -39,7 +39,7 @@ def pair_clip(path: Path, listener: Listener) -> Clip:
 
 def analysis_of(pair: Clip) -> Analysis:
     key = Key(int(pair["heard_key"][0]), bool(pair["heard_key"][1]))
-    return Analysis(grid_of(pair), key, 0, **{name: pair[f"heard_{name}"] for name in HEARD})
+    return Analysis(grid_of(pair), key, 0, genre=None, **{name: pair[f"heard_{name}"] for name in HEARD})
 
 
 def _hear(path: Path, clip: Clip, network: NoteNetwork) -> NoteActivations:

@@ -39,7 +39,7 @@ class Piece:
     def random_passage(self, bars: int, rng: Generator) -> "Piece":
         """About that many bars; now and then from a pickup, or in triple time."""
         edges = self.grid.bar_edges
-        first = rng.integers(max(len(edges) - bars, 1))
+        first = int(rng.integers(max(len(edges) - bars, 1)))
         start = rng.integers(edges[first], edges[first + 1]) if rng.random() < 0.05 else edges[first]
         passage = self.excerpt(start, edges[min(first + bars, len(edges) - 1)])
         return passage.in_three() if passage.grid.beat_count > 4 and rng.random() < 0.1 else passage

@@ -61,7 +61,7 @@ def _thinned(notes: Notes, amount: float, rng: Generator) -> Notes:
     """Without the weakest steps, and without some of the notes above the lowest of each strike."""
     every = 4 if amount > 0.55 else 2 if amount > 0.25 else 1
     notes = notes[notes["onset"] % every == 0]
-    return notes[(np.diff(notes["onset"], prepend=-1) > 0) | (rng.random(len(notes)) > amount / 2)]
+    return np.asarray(notes[(np.diff(notes["onset"], prepend=-1) > 0) | (rng.random(len(notes)) > amount / 2)])
 
 
 def _under_tune(tune: Notes, piece: Piece, amount: float, rng: Generator) -> Notes:

@@ -29,7 +29,9 @@ def propose(expert: Expert, song: Song, options: Options) -> Candidate:
     return Candidate(performance) if len(notes) and len(performance.notes) else Candidate(failure=NO_NOTES)
 
 
-def measured(candidates: Mapping[str, Candidate], song: Song, reranker: Reranker, options: Options) -> dict[str, Candidate]:
+def measured(
+    candidates: Mapping[str, Candidate], song: Song, reranker: Reranker, options: Options
+) -> dict[str, Candidate]:
     """The candidates with their raw signals, and with those of the wrong density set aside."""
     performances = {expert: each.performance for expert, each in candidates.items() if each.performance}
     if not performances:

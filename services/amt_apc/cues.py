@@ -27,8 +27,8 @@ def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
     cues = (
         onset,
         frame,
-        _in_any_octave(onset),
-        _in_any_octave(frame),
+        in_any_octave(onset),
+        in_any_octave(frame),
         heard.onset.sum(1, keepdims=True) / 4,
         heard.onset[:, :30].max(1, keepdims=True),
         struck,
@@ -51,8 +51,12 @@ def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
     stacked = np.empty((CUES, steps, len(PITCHES)), np.float32)
     for plane, cue in zip(stacked, cues, strict=True):
         plane[:] = cue
-    return {"features": heard.features[:, COMPASS], "cues": stacked.transpose(1, 2, 0), "positions": heard.grid.step_positions}
+    return {
+        "features": heard.features[:, COMPASS],
+        "cues": stacked.transpose(1, 2, 0),
+        "positions": heard.grid.step_positions,
+    }
 
 
-def _in_any_octave(roll: Array) -> Array:
+def in_any_octave(roll: Array) -> Array:
     return np.asarray(np.stack([roll[:, pitch_class == CLASSES].max(1) for pitch_class in range(12)], 1)[:, CLASSES])

@@ -43,4 +43,4 @@ class AmtApc:
             ]
             for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
         ]
-        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis.grid)
+        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis)

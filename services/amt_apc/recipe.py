@@ -61,7 +61,10 @@ def _example(pair: Clip, rng: Generator) -> Clip:
     heard, piece = analysis_of(pair), revoice(piece_of(pair), rng, rng.uniform(55, 95))
     target = nt.merge(piece.melody, piece.accompaniment)
     struck, held = nt.piano_roll(target, heard.grid.step_count)
-    rows = arranger_inputs(heard, for_right_hand(heard.melody)) | {"struck": struck[:, COMPASS], "held": held[:, COMPASS]}
+    rows = arranger_inputs(heard, for_right_hand(heard.melody)) | {
+        "struck": struck[:, COMPASS],
+        "held": held[:, COMPASS],
+    }
     start = rng.integers(heard.grid.step_count - WINDOW + 1)
     style = style_of_notes(nt.retime(target, heard.grid.seconds))
     return {name: value[start : start + WINDOW] for name, value in rows.items()} | {"style": style}

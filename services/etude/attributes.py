@@ -35,7 +35,8 @@ def sounding(strikes: Strikes, position: int) -> list[int]:
 def fit_edges(samples: Array) -> Array:
     """The two edges between each attribute's three bins, from (bars, attributes) values."""
     values = samples.clip(max=np.percentile(samples, 98, axis=0))  # a nearly empty source bar gives a huge ratio
-    return np.asarray(values.mean(0)[:, None] + (BIN_WIDTHS * values.std(0))[:, None] * [-1, 1])
+    edges = values.mean(0)[:, None] + (BIN_WIDTHS * values.std(0))[:, None] * [-1, 1]
+    return np.asarray(np.minimum(edges, values.max(0)[:, None] - 0.01))  # overlap ends at 1, and its top bin must exist
 
 
 def to_bins(attributes: Attributes, edges: Array) -> list[int]:

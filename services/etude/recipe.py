@@ -38,6 +38,7 @@ class Heard:
 
 
 class DecoderRecipe(SequenceRecipe):
+    network: Decoder
     batch_size, length = 7, 352
 
     def __init__(self, cache: Path, augment: bool = True) -> None:

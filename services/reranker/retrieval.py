@@ -33,7 +33,9 @@ def bar_features(notes: Notes, grid: Grid) -> Array:
     np.minimum.at(lowest, bars, notes["pitch"])
     interval = notes["pitch"] - lowest[bars]
     counts = np.zeros((len(lowest), FEATURES), np.float32)
-    np.add.at(counts, (bars, np.digitize(notes["pitch"], REGISTERS) * POSITIONS + grid.step_positions[steps] % POSITIONS), 1)
+    np.add.at(
+        counts, (bars, np.digitize(notes["pitch"], REGISTERS) * POSITIONS + grid.step_positions[steps] % POSITIONS), 1
+    )
     np.add.at(counts, (bars, FEATURES - INTERVALS + np.where(interval < 12, interval, 12 + interval % 12)), 1)
     features = np.sqrt(counts[counts.any(1)])
     return np.asarray(features / np.linalg.norm(features, axis=1, keepdims=True))

@@ -27,7 +27,7 @@ def read_openewld(folder: Path) -> Iterator[Piece]:
         with zipfile.ZipFile(path) as archive:
             name = next(name for name in archive.namelist() if not name.startswith("META-INF"))
             root = ElementTree.fromstring(archive.read(name))
-        metres = {(time.findtext("beats"), time.findtext("beat-type")) for time in root.iter("time")}
+        metres = {(time.findtext("beats", ""), time.findtext("beat-type", "")) for time in root.iter("time")}
         if len(metres) == 1 and root.find(".//backup") is None:
             beats = {("3", "4"): 3, ("4", "4"): 4, ("2", "2"): 4}.get(metres.pop())
             if beats:

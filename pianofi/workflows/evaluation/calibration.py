@@ -12,13 +12,21 @@ from pianofi.workflows.evaluation.songs import Annotated
 from pianofi.workflows.evaluation.study import Study
 
 # The figures that priors can follow, and the annotation that each needs.
-METRICS = {"frame_f1": "reference", "note_f1": "reference", "structure": "reference", "melody": "melody", "qmax": "audio"}
+METRICS = {
+    "frame_f1": "reference",
+    "note_f1": "reference",
+    "structure": "reference",
+    "melody": "melody",
+    "qmax": "audio",
+}
 SHRINKAGE = 10  # songs at which a genre's own evidence counts as much as the base weights
 
 
 def check_annotations(songs: Sequence[Annotated], metric: str) -> None:
     if all(getattr(song, METRICS[metric]) is None for song in songs):
-        raise UsageError(f"{metric} needs songs with a {METRICS[metric]}, and none has one; --metric qmax needs nothing")
+        raise UsageError(
+            f"{metric} needs songs with a {METRICS[metric]}, and none has one; --metric qmax needs nothing"
+        )
 
 
 def fit_priors(study: Study, metric: str) -> Priors:
@@ -27,7 +35,9 @@ def fit_priors(study: Study, metric: str) -> Priors:
     check_annotations([trial.song for trial in trials], metric)
 
     def proportions(names: list[str]) -> dict[str, float]:
-        return normalised({e: float(np.mean([study.figures[e][name][metric] for name in names])) for e in study.experts})
+        return normalised(
+            {e: float(np.mean([study.figures[e][name][metric] for name in names])) for e in study.experts}
+        )
 
     base, genres = proportions([trial.song.name for trial in trials]), {}
     for genre in sorted({genre for trial in trials for genre in trial.genres}):

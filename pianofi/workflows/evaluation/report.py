@@ -16,7 +16,9 @@ from pianofi.workflows.evaluation.plots import plots_of
 def report_files(results: dict[str, Any]) -> dict[str, bytes]:
     plots = plots_of(results)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    page = environment.from_string(files("pianofi.workflows.evaluation").joinpath("report.html").read_text("utf-8")).render(
+    page = environment.from_string(
+        files("pianofi.workflows.evaluation").joinpath("report.html").read_text("utf-8")
+    ).render(
         results,
         labels=LABELS | {"score": "Final score"},
         columns=[name for name in LABELS if any(name in means for means in results["systems"].values())],

@@ -52,10 +52,12 @@ def results_of(study: Study, config: Config) -> dict[str, Any]:
         },
         "uplift": [_uplift(ours, study.experts, name) for name in COMPARED if name in means(ours[ENSEMBLE].values())],
         "alpha_sweep": [
-            {"alpha": alpha} | means(selected(study, config.options(alpha=alpha))[1][ENSEMBLE].values()) for alpha in ALPHAS
+            {"alpha": alpha} | means(selected(study, config.options(alpha=alpha))[1][ENSEMBLE].values())
+            for alpha in ALPHAS
         ],
         "regimes": {
-            name: {system: means(by_song.values()) for system, by_song in systems.items()} for name, systems in regimes.items()
+            name: {system: means(by_song.values()) for system, by_song in systems.items()}
+            for name, systems in regimes.items()
         },
         "figures": figures,
     }

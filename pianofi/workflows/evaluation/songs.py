@@ -17,6 +17,7 @@ from pianofi.genres import genres_in, named_genres
 from pianofi.score import notes as nt
 from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
+from pianofi.workflows.outputs import Job
 
 SIDECARS = {"reference": ".mid", "melody": ".notes", "beats": ".beats"}
 COLUMNS = ("audio", "genre", *SIDECARS)
@@ -33,7 +34,7 @@ class Annotated:
 
 
 def read_songs(path: Path) -> list[Annotated]:
-    """From a folder, a CSV manifest or a JSON Lines manifest. All annotations are read now, so a bad one fails early."""
+    """From a folder, a CSV manifest or a JSON Lines manifest. Annotations are read now, so a bad one fails early."""
     root, rows = (path, _folder_rows(path)) if path.is_dir() else (path.parent, _manifest_rows(path))
     if not rows:
         raise UsageError(f"{path}: no songs")
@@ -41,8 +42,13 @@ def read_songs(path: Path) -> list[Annotated]:
     for row in rows:
         audio = root / row["audio"]
         files = {column: root / row[column] for column in SIDECARS if row.get(column)}
-        files = {column: found for column, suffix in SIDECARS.items() if (found := audio.with_suffix(suffix)).exists()} | files
-        name = (audio.relative_to(root) if audio.is_relative_to(root) and ".." not in audio.parts else Path(audio.name)).with_suffix("").as_posix()
+        files = {
+            column: found for column, suffix in SIDECARS.items() if (found := audio.with_suffix(suffix)).exists()
+        } | files
+        if not row.get("reference") and Job(audio, audio.with_suffix("")).receipt():  # our own cover is no reference
+            files.pop("reference", None)
+        inside = audio.is_relative_to(root) and ".." not in audio.relative_to(root).parts
+        name = (audio.relative_to(root) if inside else Path(audio.name)).with_suffix("").as_posix()
         if name in songs:
             raise UsageError(f"{path}: two songs are called {name!r}")
         songs[name] = Annotated(
@@ -73,14 +79,16 @@ def _manifest_rows(path: Path) -> list[dict[str, str]]:
             rows = [json.loads(line) for line in text.split("\n") if line.strip()]
         else:
             delimiter = max(",;\t", key=text.partition("\n")[0].count)
-            rows = list(csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, restkey=""))
+            rows = list(csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
     except (ValueError, csv.Error) as error:
         raise UsageError(f"{path}: not a CSV or JSON Lines manifest in UTF-8 ({error})") from error
     cleaned = []
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise UsageError(f"{path}: row {number} is not an object")
-        cells = {name.strip().lower(): str(value).strip() for name, value in row.items() if value and any(map(str.strip, str(value) if name else value))}
+        if any(row.pop(None, ())):
+            raise UsageError(f"{path}: row {number} has more cells than the header; put names with commas in quotes")
+        cells = {name.strip().lower(): cell for name, value in row.items() if (cell := str(value or "").strip())}
         if unknown := cells.keys() - set(COLUMNS):
             raise UsageError(f"{path}: row {number} has the unknown column {min(unknown)!r}; use {', '.join(COLUMNS)}")
         if cells and "audio" not in cells:

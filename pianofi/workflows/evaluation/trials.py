@@ -56,7 +56,9 @@ def trial_of(song: Annotated, pianofi: Pianofi, cache: Path) -> Trial:
     with np.load(path) as stored:
         facts = json.loads(stored["facts"].item())
         candidates = {
-            expert: Candidate(failure=each.get("failure"), set_aside=each.get("set_aside"), signals=each.get("signals", {}))
+            expert: Candidate(
+                failure=each.get("failure"), set_aside=each.get("set_aside"), signals=each.get("signals", {})
+            )
             for expert, each in facts["candidates"].items()
         }
         midi = {name.removesuffix(".mid"): stored[name].tobytes() for name in stored if name.endswith(".mid")}
