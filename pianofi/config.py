@@ -5,104 +5,56 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    DirectoryPath,
-    Field,
-    FilePath,
-    NonNegativeFloat,
-    ValidationError,
-    field_validator,
-)
+from pydantic import BeforeValidator, DirectoryPath, Field, FilePath, SecretStr, ValidationError
 
 from pianofi.errors import UsageError
-from pianofi.experts import ENSEMBLE
-from pianofi.genres import named_genres
+from pianofi.options import FILE_OPTIONS, REGIMES, Options, Strict, comma_separated
 
 PREFIX = "PIANOFI_"
-FILE_OPTIONS = ("style_from", "reference", "qmax_soundfont", "retrieval_index")
-SELECTION_OPTIONS = ("genres", "alpha", "signal_weights", "priors")  # they choose among candidates, and change none
-# The four regimes of the Pianofi paper. It names their emphasis but not their weights, so only the default is its own.
-REGIMES: dict[str, dict[str, Any]] = {
-    "qmax-heavy": {"signal_weights": {}, "alpha": 0.7},
-    "loss-heavy": {"signal_weights": {"inverse_loss": 0.85, "qmax": 0.05}, "alpha": 0.7},
-    "balanced": {
-        "signal_weights": dict.fromkeys(("inverse_loss", "qmax", "frame_f1", "structure"), 0.25),
-        "alpha": 0.7,
-    },
-    "prior-only": {"signal_weights": {}, "alpha": 0.0},
-}
-
-
-def _comma_separated(value: object) -> object:
-    return [item.strip().lower() for item in value.split(",")] if isinstance(value, str) else value
-
-
+PATH_SETTINGS = (*FILE_OPTIONS, "weights", "tls_ca", "tls_certificate", "tls_key")
 Format: TypeAlias = Literal["mid", "json"]
-Level: TypeAlias = Annotated[int, Field(ge=0, le=2)]
-Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_comma_separated)]
+Port: TypeAlias = Annotated[int, Field(ge=1, le=65535)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Deployment(Strict):
+    """How one service of `pianofi serve` is scaled."""
 
-
-class SignalWeights(_Strict):
-    """The weights of Eq. 6."""
-
-    inverse_loss: NonNegativeFloat = 0.05
-    qmax: NonNegativeFloat = 0.85
-    frame_f1: NonNegativeFloat = 0.05
-    structure: NonNegativeFloat = 0.05
-    retrieval: NonNegativeFloat = 0.0
-
-
-class Priors(_Strict):
-    """Weights by expert."""
-
-    base: dict[str, float] = {}
-    genres: dict[str, dict[str, float]] = {}
-    unknown: dict[str, float] | None = None  # for a song without a genre
-
-    @field_validator("genres")
-    @classmethod
-    def _in_taxonomy(cls, genres: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
-        return {genre: weights for name, weights in genres.items() for genre in named_genres([name])}
-
-
-class Options(_Strict):
-    """What shapes a cover."""
-
-    expert: str = ENSEMBLE
-    experts: Names = ()  # in the ensemble; by default, all that are installed
-    seed: int = Field(default=0, ge=0, lt=2**63)
-    style: Literal["calm", "balanced", "full"] = "balanced"
-    style_from: FilePath | None = None
-    polyphony: Level = 1
-    rhythmic_intensity: Level = 1
-    sustain: Level = 1
-    pitch_overlap: Level = 2
-    genres: Annotated[Names, AfterValidator(lambda names: tuple(named_genres(names)))] = ()
-    reference: FilePath | None = None
-    alpha: float = Field(default=0.7, ge=0, le=1)
-    signal_weights: SignalWeights = SignalWeights()
-    priors: Priors | None = None  # by default, the shipped ones
-    qmax_soundfont: FilePath | None = None
-    retrieval_index: FilePath | None = None
+    replicas: int = Field(default=1, ge=1)
+    max_replicas: int | None = Field(default=None, ge=1)  # above `replicas`, it turns autoscaling on
+    max_queued: int = Field(default=64, ge=1)
+    threads: int = Field(default=1, ge=1)
+    cpus: float = Field(default=0.2, ge=0)  # a reservation, not a limit
+    gpus: float | None = Field(default=None, ge=0)  # by default, a network takes an eighth of one if there is any
 
 
 class Config(Options):
     """The options, and how the work is done."""
 
     format_version: Literal[1] = 1
-    formats: Annotated[tuple[Format, ...], BeforeValidator(_comma_separated), Field(min_length=1)] = ("mid", "json")
+    formats: Annotated[tuple[Format, ...], BeforeValidator(comma_separated), Field(min_length=1)] = ("mid", "json")
     keep_candidates: bool = False
     device: str = "auto"
     jobs: int | None = Field(default=None, ge=1)
     weights: DirectoryPath | None = None
+
+    server: str | None = None
+    token: SecretStr | None = None
+    retry_s: float = Field(default=600, ge=0)
+    tls: bool = False
+    tls_ca: FilePath | None = None
+
+    host: str = "127.0.0.1"
+    port: Port = 50051
+    metrics_port: Port = 9464
+    tls_certificate: FilePath | None = None
+    tls_key: FilePath | None = None
+    max_requests: int = Field(default=8, ge=1)
+    max_upload_mb: int = Field(default=256, ge=1)
+    expert_timeout_s: float = Field(default=600, gt=0)
+    drain_s: float = Field(default=60, ge=0)
+    ray_address: str | None = None
+    deploy: bool = True
+    deployments: dict[str, Deployment] = Field(default_factory=dict)
 
     def options(self, **changes: Any) -> Options:
         try:
@@ -143,17 +95,17 @@ def _read(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: cannot be read ({error.strerror})") from error
     except ValueError as error:
         raise UsageError(f"{path}: not TOML in UTF-8 ({error})") from error
-    for name in (*FILE_OPTIONS, "weights"):
+    for name in PATH_SETTINGS:
         if isinstance(value := settings.get(name), str) and value:
             settings[name] = path.parent / Path(value).expanduser()
     return settings
 
 
 def _one_line(error: ValidationError) -> UsageError:
-    problem = error.errors()[0]
-    name = ".".join(part for part in problem["loc"] if isinstance(part, str))
+    problem = error.errors()[-1]  # of a union, the last branch is the one that a file or a flag can give
+    name = ".".join(part for part in problem["loc"] if isinstance(part, str) and "[" not in part)
     if isinstance(cause := problem.get("ctx", {}).get("error"), UsageError):
         return cause
     if problem["type"] == "extra_forbidden":
         return UsageError(f"unknown setting {name!r}")
-    return UsageError(f"{name} = {problem['input']}: {problem['msg']}")
+    return UsageError(f"{name} = {'...' if name == 'token' else problem['input']}: {problem['msg']}")

@@ -18,5 +18,9 @@ class OutputError(PianofiError):
     """A cover cannot be written without losing something."""
 
 
+class ServerError(PianofiError):
+    """A server could not be reached, or could not do the work."""
+
+
 class UsageError(PianofiError, ValueError):
     """An option, setting or path is wrong."""

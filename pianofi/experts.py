@@ -5,17 +5,17 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from pianofi.errors import UsageError
+from pianofi.files import sha256_of
+from pianofi.nn.weights import weights_file
 
 if TYPE_CHECKING:
     import torch
 
     from pianofi.arrays import Array
-    from pianofi.config import Options
     from pianofi.listener.analysis import Analysis
+    from pianofi.options import Options
     from pianofi.score.notes import Notes
 
-ENSEMBLE = "ensemble"
 GROUP = "pianofi.experts"
 
 
@@ -23,7 +23,7 @@ GROUP = "pianofi.experts"
 class Song:
     """A recording, decoded once and heard once."""
 
-    samples: "Array"  # mono, at pianofi.audio.spectrum.SAMPLE_RATE
+    samples: "Array"  # mono, at pianofi.audio.SAMPLE_RATE
     analysis: "Analysis"
     tune: "Notes"  # the melody in grid steps, in the register where the right hand will play it
 
@@ -41,12 +41,13 @@ def expert_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
-def enabled_experts(options: "Options") -> list[str]:
-    return list(dict.fromkeys(options.experts or expert_names())) if options.expert == ENSEMBLE else [options.expert]
+def load_expert(name: str, weights: Path | None, device: "torch.device") -> tuple[Expert, str]:
+    """The expert, with its weights from the folder if they are there, and their digest."""
+    kind = expert_class(name)
+    path = weights_file(kind.shipped_weights, weights)
+    return kind(path, device), sha256_of(path) if path.is_file() else ""
 
 
 def expert_class(name: str) -> type[Expert]:
-    if name not in expert_names():
-        raise UsageError(f"unknown expert {name!r}; choose from {ENSEMBLE}, {', '.join(expert_names())}")
     found: type[Expert] = entry_points(group=GROUP)[name].load()
     return found

@@ -1,13 +1,27 @@
-"""From an expert's notes to a performance."""
+"""From an expert's notes to a candidate."""
 
 import numpy as np
 
-from pianofi.experts import Song
+from pianofi.experts import Expert, Song
+from pianofi.options import Options
+from pianofi.result import Candidate
 from pianofi.score import notes as nt
 from pianofi.score.expression import pedalling, shape_dynamics
 from pianofi.score.hands import two_hands
 from pianofi.score.notes import Notes
 from pianofi.score.performance import Performance
+
+NO_NOTES = "no notes can be heard in it"
+
+
+def propose(expert: Expert, song: Song, options: Options) -> Candidate:
+    """An expert's finished cover. Whatever goes wrong in one expert only fails its candidate."""
+    try:
+        notes = expert.arrange(song, options)
+        performance = finish(notes, song)
+    except Exception as error:
+        return Candidate(failure=f"{type(error).__name__}: {error}")
+    return Candidate(performance) if len(notes) and len(performance.notes) else Candidate(failure=NO_NOTES)
 
 
 def finish(notes: Notes, song: Song) -> Performance:

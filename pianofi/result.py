@@ -14,11 +14,23 @@ REPORT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Recording:
+    """The little that the router needs to know of a song."""
+
+    sha256: str
+    duration_s: float
+    tuning_cents: float
+    tagged_genres: list[str]
+    heard_genres: list[str]
+
+
+@dataclass(frozen=True)
 class Candidate:
     """One expert's cover and how it fared. One that failed or was set aside has no score."""
 
     performance: Performance | None = None
     failure: str | None = None
+    lost: bool = False  # a server's expert died or hung, so another try may give a cover
     set_aside: str | None = None
     signals: dict[str, float] = field(default_factory=dict)
     normalised: dict[str, float] = field(default_factory=dict)
@@ -29,12 +41,11 @@ class Candidate:
     @property
     def report(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "performance"}
-        return {name: value for name, value in values.items() if value not in (None, {})}
+        return {name: value for name, value in values.items() if value is not False and value not in (None, {})}
 
 
 @dataclass(frozen=True)
 class Cover:
-    performance: Performance
     expert: str  # the winner
     candidates: dict[str, Candidate]
     genres: list[str]
@@ -43,6 +54,13 @@ class Cover:
     tuning_cents: float
     timings: dict[str, float]  # seconds by stage
     provenance: dict[str, Any]
+    warnings: list[str] = field(default_factory=list)  # what a server had to retry
+
+    @property
+    def performance(self) -> Performance:
+        performance = self.candidates[self.expert].performance
+        assert performance is not None
+        return performance
 
     @property
     def right_hand(self) -> Notes:
@@ -97,6 +115,7 @@ class Cover:
             "tuning_cents": round(self.tuning_cents, 1),
             "duration_s": round(self.duration_s, 3),
             "seed": self.provenance["options"]["seed"],
+            "warnings": self.warnings,
             "timings": {stage: round(seconds, 3) for stage, seconds in self.timings.items()},
             "provenance": self.provenance,
             "reference": "midi" if self.provenance["options"]["reference"] else "listener",

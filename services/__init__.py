@@ -1,1 +1,1 @@
-"""The experts, each in a folder of its own."""
+"""The experts, the reranker, the router, and the services that expose them."""

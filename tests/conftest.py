@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pianofi
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.experts import Song
 from pianofi.score.register import for_right_hand
 from pianofi.training.band.demo import ODE_TO_JOY, play

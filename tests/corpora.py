@@ -7,7 +7,7 @@ import numpy as np
 import symusic
 from conftest import write_wav
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.score import notes as nt
 from pianofi.score.harmony import CHORD_TONES
 from pianofi.training.band import players
@@ -16,7 +16,7 @@ from pianofi.training.band.singer import sing
 from pianofi.training.split import split_of
 
 PIECE = ODE_TO_JOY.piece(120)
-LEFT = nt.transpose(players.arpeggio(PIECE, np.random.default_rng(2)), -12)
+LEFT = nt.transpose(players.arpeggio(PIECE, np.random.default_rng(2)), -24)
 SUNG = nt.retime(nt.excerpt(PIECE.melody, 0, 64), PIECE.grid.seconds)
 
 

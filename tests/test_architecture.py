@@ -31,7 +31,7 @@ def test_import_rules():
                 assert path.parts[:2] in (own, ("pianofi", "workflows"), ("pianofi", "cli"), ("pianofi", "api.py")), (
                     path
                 )
-            if name[0] in ("ray", "grpc"):
+            if name[0] in ("ray", "grpc") and "v1" not in path.parts:
                 assert (
                     path.name == "deployment.py"
                     or "gateway" in path.parts
@@ -44,10 +44,16 @@ def test_import_rules():
     ("module", "unwanted"),
     [
         ("pianofi.cli.main", {"torch", "av", "numpy"}),
-        ("pianofi.api", {"scipy", "fluidsynth", "mir_eval", "matplotlib"}),
+        ("pianofi.client, pianofi.workflows.batch", {"torch", "ray"}),
+        ("pianofi.api", {"grpc", "ray", "scipy", "fluidsynth", "mir_eval", "matplotlib"}),
         ("pianofi.workflows.training", {"av", "scipy", "symusic", "pydantic", "soxr", "typer", "safetensors"}),
     ],
-    ids=["help needs no torch", "covers need no extra", "training needs only torch and numpy"],
+    ids=[
+        "help needs no torch",
+        "a client needs no torch",
+        "covers need no extra",
+        "training needs only torch and numpy",
+    ],
 )
 def test_what_a_module_loads(module, unwanted):
     code = f"import sys, {module}; print(*sys.modules)"

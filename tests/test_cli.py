@@ -9,7 +9,7 @@ from conftest import DEMO, EXPERTS, ffmpeg, write_wav
 from typer.testing import CliRunner
 
 import pianofi
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.cli.main import app
 from pianofi.workflows import outputs
 

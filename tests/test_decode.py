@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from conftest import ffmpeg, write_wav
 
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.decode import decode
-from pianofi.audio.spectrum import SAMPLE_RATE
 from pianofi.errors import AudioError, UsageError
 
 LOSSY = {

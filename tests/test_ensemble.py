@@ -5,18 +5,19 @@ import pytest
 from conftest import EXPERTS, SOUNDFONT, ffmpeg
 from strategies import random_notes
 
-from pianofi.audio.spectrum import SAMPLE_RATE
-from pianofi.config import Options, Priors, SignalWeights, load_config
+from pianofi.audio import SAMPLE_RATE
+from pianofi.config import load_config
 from pianofi.errors import AudioError, UsageError
 from pianofi.genres import genres_in
+from pianofi.options import Options, Priors, SignalWeights
 from pianofi.result import Candidate
 from pianofi.score.midi import to_midi
 from pianofi.score.performance import Performance
+from pianofi.services.reranker.density import set_aside
 from pianofi.services.reranker.retrieval import Index, arrangements_in
-from pianofi.services.reranker.scoring import effective_weights
+from pianofi.services.reranker.scoring import effective_weights, reranked
 from pianofi.services.router.priors import normalised, resolve
-from pianofi.services.router.selection import set_aside, winner
-from pianofi.workflows.ensemble import scored
+from pianofi.services.router.selection import blended, winner
 
 PRIORS = Priors(base={"a": 2, "b": 1, "c": 1}, genres={"pop": {"a": 0, "b": 3}, "Jazz": {"a": 1, "b": 1, "c": 2}})
 
@@ -25,6 +26,10 @@ def candidate(inverse_loss, qmax, frame_f1, structure, **more):
     return Candidate(
         signals={"inverse_loss": inverse_loss, "qmax": qmax, "frame_f1": frame_f1, "structure": structure}, **more
     )
+
+
+def scored(candidates, genres, options):
+    return blended(reranked(candidates, options.signal_weights), genres, options)
 
 
 def test_eq_5():

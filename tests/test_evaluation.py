@@ -8,7 +8,7 @@ from conftest import EXPERTS, write_wav
 from typer.testing import CliRunner
 
 import pianofi
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.cli.main import app
 from pianofi.config import load_config
 from pianofi.errors import UsageError

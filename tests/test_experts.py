@@ -7,10 +7,10 @@ import pytest
 import torch
 from conftest import EXPERTS, note_f1
 
-from pianofi.audio.spectrum import SAMPLE_RATE
-from pianofi.config import Options
+from pianofi.audio import SAMPLE_RATE
 from pianofi.experts import expert_class, expert_names
 from pianofi.generation.bars import to_strikes
+from pianofi.options import Options
 from pianofi.score import notes as nt
 from pianofi.score.harmony import CHORD_TONES
 from pianofi.services.amt_apc.recipe import masked_loss

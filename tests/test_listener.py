@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import ffmpeg, note_f1
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.listener.beats import track_grid
 from pianofi.listener.network import FRAME_RATE
 from pianofi.score import notes as nt

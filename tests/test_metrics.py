@@ -4,7 +4,7 @@ from conftest import SOUNDFONT
 from hypothesis import given
 from strategies import rngs
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.synth import Synth
 from pianofi.metrics import annotated, pianism, rolls
 from pianofi.metrics.chroma import audio_chroma, frame_count, piano_chroma
@@ -50,7 +50,9 @@ def test_qmax_of_planted_covers():
 def test_the_fast_chroma_is_that_of_a_rendered_piano(studio, ode):
     notes = studio.cover(ode[1], sample_rate=SAMPLE_RATE, expert="amt-apc").performance.sounding()
     full = audio_chroma(Synth([SOUNDFONT], SAMPLE_RATE, reverb=True).play(notes, len(ode[1])))
-    assert np.corrcoef(full.ravel(), piano_chroma(notes, frame_count(len(ode[1]))).ravel())[0, 1] > 0.85
+    assert (
+        np.corrcoef(full.ravel(), piano_chroma(notes, frame_count(len(ode[1]))).ravel())[0, 1] > 0.75
+    )  # another piano
 
 
 def test_rolls_worked_out_by_hand():

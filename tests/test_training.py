@@ -39,9 +39,11 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cache(root, ode):
-    write_wav(root / "real" / "a.wav", ode[1])
-    np.savetxt(root / "real" / "a.beats", ode[0].grid.edges)
-    np.savez(root / "real" / "a.notes.npz", onset=np.zeros((900, 88), np.uint8), frame=np.zeros((900, 88), np.uint8))
+    for split in ("train", "validation"):
+        name = next(f"rock/{n}" for n in range(99) if split_of(f"real/rock/{n}") == split)
+        path = write_wav(root / "real" / f"{name}.wav", ode[1])
+    np.savetxt(path.with_suffix(".beats"), ode[0].grid.edges)
+    np.savez(path.with_suffix(".notes.npz"), onset=np.zeros((900, 88), np.uint8), frame=np.zeros((900, 88), np.uint8))
     folders = [
         item for name in ("pop909", "pop1k7", "openewld", "rwc", "groove") for item in (f"--{name}", root / name)
     ]
@@ -62,7 +64,7 @@ def cache(root, ode):
     run("data", "singing", root / "cache", "--ssvd", root / "ssvd")
     run("data", "recordings", root / "cache", root / "real")
     run("data", "augment", root / "cache")
-    for make in ("summaries", "pairs"):
+    for make in ("tunes", "summaries", "pairs"):
         run("data", "listen", root / "cache", make)
     return root / "cache"
 
@@ -142,7 +144,7 @@ def test_a_killed_run_resumes_to_the_same_weights(cache, tmp_path):
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
-@pytest.mark.parametrize("model", ["notes", "structure", *EXPERTS])
+@pytest.mark.parametrize("model", ["notes", "structure", "genre", *EXPERTS])
 def test_trained_weights_replace_the_shipped_ones(cache, studio, tmp_path, model):
     run("train", model, cache, tmp_path, "--steps", 1, "--device", "cpu")
     expert = model if model in EXPERTS else "amt-apc"

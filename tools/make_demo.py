@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.training.band.demo import ODE_TO_JOY, play
 from pianofi.training.band.render import Renderer
 

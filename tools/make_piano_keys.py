@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.synth import Synth
 from pianofi.metrics.chroma import AGES, CHROMA_RATE, HOP, KEY_SPECTRA, LONGEST, power_frames
 from pianofi.score.notes import HIGHEST_KEY, LOWEST_KEY, make_notes

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import wavfile
 
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.score import notes as nt
 from pianofi.score.harmony import Key
 from pianofi.score.midi import to_midi

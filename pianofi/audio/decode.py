@@ -5,6 +5,7 @@ import io
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -15,8 +16,9 @@ import soxr
 from av.audio.frame import AudioFrame
 
 from pianofi.arrays import Array
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.container import MAX_SECONDS, TOO_LONG, check_whole, opened
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.cancellation import checkpoint
 from pianofi.errors import AudioError, UsageError
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Array
@@ -42,7 +44,7 @@ def decode(source: Source, sample_rate: int | None = None) -> Array:
     if isinstance(source, np.ndarray):
         return _mono(partial(_array_blocks, source, sample_rate or 0))
     try:
-        with _open(source) as file:
+        with open_source(source) as file:
             check_whole(file)
             return _mono(partial(_file_blocks, file))
     except av.FFmpegError as error:
@@ -51,11 +53,21 @@ def decode(source: Source, sample_rate: int | None = None) -> Array:
         raise AudioError(f"cannot be read ({error.strerror})") from error
 
 
+def as_wav(samples: Array) -> bytes:
+    """A file that decodes to exactly these mono samples at SAMPLE_RATE."""
+    frame = AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
+    frame.sample_rate = SAMPLE_RATE
+    with av.open(buffer := io.BytesIO(), "w", "wav") as container:
+        stream = container.add_stream("pcm_f32le", SAMPLE_RATE, layout="mono")
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return buffer.getvalue()
+
+
 def genre_tag(source: Source) -> str:
     """The genre that a decodable file's tags state, if any."""
     if isinstance(source, np.ndarray):
         return ""
-    with _open(source) as file, opened(file) as (container, stream):
+    with open_source(source) as file, opened(file) as (container, stream):
         tags = [*container.metadata.items(), *stream.metadata.items()]
     return "; ".join(value for name, value in tags if name.lower() == "genre")
 
@@ -63,11 +75,21 @@ def genre_tag(source: Source) -> str:
 def digest_of(source: Source) -> str:
     if isinstance(source, np.ndarray):
         return hashlib.sha256(np.ascontiguousarray(source).data).hexdigest()
-    with _open(source) as file:
+    with open_source(source) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
+@contextmanager
+def naming(source: Source) -> Iterator[None]:
+    """Put the file's name in any AudioError."""
+    try:
+        yield
+    except AudioError as error:
+        error.file = None if isinstance(source, bytes | np.ndarray) else os.fspath(source)
+        raise
+
+
+def open_source(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
     """Only regular files: a pipe or a device could block for ever."""
     if isinstance(source, bytes):
         return io.BytesIO(source)
@@ -98,6 +120,7 @@ def _mixed(blocks: Blocks) -> tuple[Array, float]:
             raise AudioError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
         resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
         for _, block in group:
+            checkpoint()
             if (seconds := seconds + block.shape[1] / rate) > MAX_SECONDS + 1:
                 raise AudioError(TOO_LONG)
             if not np.isfinite(energy := np.einsum("ij,ij->", block, block)):

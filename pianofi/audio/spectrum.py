@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from pianofi.arrays import Array
+from pianofi.audio import SAMPLE_RATE
 from pianofi.score.notes import LOWEST_KEY
 
-SAMPLE_RATE = 16000  # Hz
 SPECTRUM_RATE = 50  # frames per second
 HOP = SAMPLE_RATE // SPECTRUM_RATE
 WINDOWS = (2048, 768)  # samples: one resolves pitch, the other attacks and vibrato

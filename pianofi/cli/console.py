@@ -31,7 +31,7 @@ def reported(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
             command(*args, **kwargs)
         except ModuleNotFoundError as error:
             errors.print(
-                f"pianofi: {error.name} is missing; install the `eval` extra to measure, and `train` to prepare data"
+                f"pianofi: {error.name} is missing; it comes with one of the extras: client, serve, eval or train"
             )
             raise typer.Exit(WRONG_CALL) from error
         except (PianofiError, OSError) as error:

@@ -12,8 +12,8 @@ from pianofi.errors import UsageError
 
 @reported
 def cover(
-    inputs: Annotated[list[Path], typer.Argument(readable=False, help="Recordings, or folders of them.")],
-    folder: Annotated[Path, typer.Option("--output", "-o", file_okay=False, help="Where the covers go.")] = Path(),
+    inputs: Annotated[list[str], typer.Argument(help="Recordings, folders of them, or one JSON Lines manifest.")],
+    folder: Annotated[str, typer.Option("--output", "-o", help="Where the covers go: a folder or a URI.")] = ".",
     expert: Annotated[str | None, typer.Option(help="ensemble (the default), amt-apc, picogen or etude.")] = None,
     genre: Annotated[list[str] | None, typer.Option(help="Instead of the tags or the listener; repeatable.")] = None,
     reference: Annotated[Path | None, typer.Option(help="Rank candidates against this MIDI file too.")] = None,
@@ -39,10 +39,15 @@ def cover(
     device: Annotated[str | None, typer.Option(help="auto (the default), cpu or cuda.")] = None,
     weights: Annotated[Path | None, typer.Option(help="A folder of your own weights, from `pianofi train`.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    server: Annotated[str | None, typer.Option(help="HOST:PORT of `pianofi serve`, to do the work there.")] = None,
+    shard: Annotated[str, typer.Option(help="I/N: do only part I of N, counting from 0.")] = "0/1",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Cover again, replacing any file in the way.")] = False,
 ) -> None:
     """Write a piano cover of each song."""
     from pianofi.config import load_config
+    from pianofi.files import located
+    from pianofi.workflows.batch import run_batch
+    from pianofi.workflows.catalogue import Shard, read_manifest, with_ledger
     from pianofi.workflows.outputs import plan
 
     options: dict[str, object] = {"expert": expert, "style": style, "style_from": style_from, "seed": seed}
@@ -54,17 +59,27 @@ def cover(
         "regime": regime,
         "keep_candidates": keep_candidates or None,
     }
-    settings = load_config(config, formats=formats, jobs=jobs, device=device, weights=weights, **options)
-    planned = plan(inputs, folder)
-    if settings.reference and len(planned) > 1:
+    settings = load_config(config, formats=formats, jobs=jobs, device=device, weights=weights, server=server, **options)
+    paths, target, part = [located(each) for each in inputs], located(folder), Shard.parse(shard)
+    is_catalogue = any(path.suffix.lower() == ".jsonl" for path in paths)
+    if is_catalogue and len(paths) > 1:
+        raise UsageError("give a manifest on its own")
+    if target.is_file():
+        raise UsageError(f"{target} is a file, not a folder")
+    if is_catalogue:
+        rows, total = (job for job in read_manifest(paths[0], target) if part.holds(job, target)), None
+        ledger = target / f"pianofi-ledger-{part.index}-of-{part.count}.jsonl"
+        outcomes = with_ledger(run_batch(rows, settings, overwrite), ledger)
+    else:
+        planned = [job for job in plan(paths, target) if part.holds(job, target)]
+        outcomes, total = run_batch(planned, settings, overwrite), len(planned)
+    if settings.reference and total != 1:
         raise UsageError("a reference belongs to one song, but several were given")
-
-    from pianofi.workflows.batch import run_batch  # after the checks above, since it loads torch
 
     failed = False
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=output, transient=True, disable=not output.is_terminal) as progress:
-        for outcome in progress.track(run_batch(planned, settings, overwrite), len(planned)):
+        for outcome in progress.track(outcomes, total):
             failed |= outcome.status == "failed"
             line = printable(f"{outcome.job.song}{' ->' if outcome.status == 'covered' else ':'} {outcome.detail}")
             (errors if outcome.status == "failed" else output).print(line)

@@ -106,7 +106,10 @@ def recordings(
 @reported
 def listen(
     cache: Cache,
-    make: Annotated[Literal["summaries", "pairs"], typer.Argument(help="For the second stage, or for the experts.")],
+    make: Annotated[
+        Literal["tunes", "summaries", "pairs"],
+        typer.Argument(help="For notes, for structure and genre, or for experts."),
+    ],
     weights: Annotated[Path | None, _folder("Your own weights, from `pianofi train`.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
 ) -> None:
@@ -124,8 +127,8 @@ def listen(
         _run(prepare.summary_tasks(cache, network))
     else:
         listener = Listener(find_device(device), weights)
-        prepare.drop_stale(cache, "pair", listener.weights[:2])
-        _run(prepare.pair_tasks(cache, listener))
+        prepare.drop_stale(cache, make.removesuffix("s"), listener.weights[:2])
+        _run((prepare.pair_tasks if make == "pairs" else prepare.tune_tasks)(cache, listener))
 
 
 @app.command()

@@ -35,7 +35,7 @@ def evaluate(
 ) -> None:
     """Measure the ensemble, each expert and other systems, and write a report."""
     from pianofi.config import load_config
-    from pianofi.experts import enabled_experts
+    from pianofi.experts import expert_names
     from pianofi.files import write_atomically
     from pianofi.workflows.evaluation.figures import LABELS
     from pianofi.workflows.evaluation.report import report_files
@@ -43,7 +43,7 @@ def evaluate(
     from pianofi.workflows.evaluation.study import add_controls, add_systems, parse_systems
 
     settings, mark = load_config(config), folder / ".pianofi" / "report"
-    systems = parse_systems(system or [], enabled_experts(settings))
+    systems = parse_systems(system or [], expert_names())
     if folder.exists() and any(folder.iterdir()) and not (overwrite or mark.exists()):
         raise UsageError(f"{folder} holds other files; choose an empty folder, or pass --overwrite")
     study = _study(songs, settings, cache)

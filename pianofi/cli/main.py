@@ -2,10 +2,11 @@
 
 import typer
 
-from pianofi.cli import cover, data, evaluate, train
+from pianofi.cli import cover, data, evaluate, serve, train
 
 app = typer.Typer(help="Piano covers from recordings.", no_args_is_help=True, add_completion=False)
 app.command()(cover.cover)
+app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.calibrate)
 app.command()(train.train)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from pianofi.arrays import Array
+from pianofi.cancellation import checkpoint
 from pianofi.generation.bars import Strikes
 from pianofi.generation.cache import Cache
 from pianofi.generation.model import CausalModel
@@ -63,6 +64,7 @@ def _sample_sections(
     results: list[list[Strikes]] = [[] for _ in sections]
     closing: list[list[Word]] = [[] for _ in sections]
     for bar in range(max(map(len, sections))):
+        checkpoint()
         writers = {row: writer(section[bar]) for row, section in enumerate(sections) if bar < len(section)}
         requests = {row: next(each) for row, each in writers.items()}
         while requests:

@@ -8,6 +8,7 @@ import torch
 
 from pianofi.arrays import Array, span_means
 from pianofi.audio.spectrum import estimate_tuning, power_spectrum
+from pianofi.files import sha256_of
 from pianofi.listener.activations import NoteActivations, StructureActivations, hear_notes, hear_structure
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.beats import track_grid
@@ -18,6 +19,7 @@ from pianofi.listener.network import FRAME_RATE, NoteNetwork
 from pianofi.listener.structure_network import StructureNetwork
 from pianofi.nn.weights import load_weights, weights_file
 from pianofi.score.grid import Grid
+from pianofi.score.harmony import Key
 
 NOTE_WEIGHTS = Path(__file__).parent / "weights" / "notes.safetensors"
 STRUCTURE_WEIGHTS, GENRE_WEIGHTS = NOTE_WEIGHTS.with_stem("structure"), NOTE_WEIGHTS.with_stem("genre")
@@ -30,6 +32,10 @@ class Listener:
         self.notes = load_weights(NoteNetwork(), self.weights[0]).to(device)
         self.structure = load_weights(StructureNetwork(), self.weights[1]).to(device)
         self.genre = load_weights(GenreNetwork(), self.weights[2]).to(device)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {path.stem: sha256_of(path) for path in self.weights}
 
     def __call__(self, samples: Array) -> Analysis:
         """Hear mono samples at SAMPLE_RATE."""
@@ -47,10 +53,14 @@ def find_grid(notes: NoteActivations, structure: StructureActivations) -> Grid:
     return track_grid(structure.beat, structure.downbeat, attacks / (attacks.mean() + 1e-6) + onsets / onsets.mean())
 
 
+def key_of(notes: NoteActivations, structure: StructureActivations) -> Key:
+    chroma, _, _, melody_chroma, _ = notes.summary.tonal[0].numpy().transpose(1, 0, 2)
+    return estimate_key(chroma + melody_chroma, structure.chord)
+
+
 def analyse(notes: NoteActivations, structure: StructureActivations, grid: Grid, tuning_cents: float) -> Analysis:
     """Decode the activations on a given grid."""
-    chroma, _, bass_chroma, melody_chroma, _ = notes.summary.tonal[0].numpy().transpose(1, 0, 2)
-    key = estimate_key(chroma + melody_chroma, structure.chord)
+    key, bass_chroma = key_of(notes, structure), notes.summary.tonal[0, :, 2].numpy()
     chords, basses = decode_chords(structure.chord, bass_chroma, grid, key)
     edges, last = grid.step_edges * FRAME_RATE, len(notes.onset) - 1
     around = np.rint(np.append(edges[0] - 1, (edges[:-2] + edges[1:-1]) / 2) + 0.5).astype(int).clip(0, last)

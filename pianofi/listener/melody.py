@@ -26,10 +26,11 @@ DROP_COST = 9.0  # per second of a note that gets no step of its own
 
 def decode_melody(heard: NoteActivations, grid: Grid, key: Key) -> Notes:
     """The tune in grid steps: the voice in sung passages, and the leading instrument between them."""
-    return _on_grid(_free_notes(heard, key), grid)
+    return _on_grid(free_notes(heard, key), grid)
 
 
-def _free_notes(heard: NoteActivations, key: Key) -> Notes:
+def free_notes(heard: NoteActivations, key: Key) -> Notes:
+    """The tune in seconds."""
     singing = moving_average(1 - heard.voice[:, REST], SUNG_SECONDS * FRAME_RATE)
     voice_share = (singing / 0.3).clip(0, 0.7).astype(np.float32)[:, None]
     probability = voice_share * heard.voice + (1 - voice_share) * heard.melody

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 
 from pianofi.arrays import Array
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
+from pianofi.cancellation import checkpoint
 from pianofi.score import notes as nt
 from pianofi.score.notes import KEYS, LOWEST_KEY, Notes
 
@@ -32,7 +33,7 @@ def power_frames(samples: Array) -> Iterator[Array]:
     """Chunks of (frames, bins) power between 100 and 4000 Hz."""
     phase = torch.linspace(0, 2 * np.pi, WINDOW)
     window = BLACKMAN_HARRIS_62[0] - BLACKMAN_HARRIS_62[1] * phase.cos() + BLACKMAN_HARRIS_62[2] * (2 * phase).cos()
-    padded = torch.nn.functional.pad(torch.from_numpy(samples), (WINDOW // 2, WINDOW // 2))
+    padded = torch.from_numpy(np.pad(samples, WINDOW // 2))
     for frames in padded.unfold(0, WINDOW, HOP).split(CHUNK):
         transform = torch.fft.rfft(frames * window)[:, LOW_BIN:HIGH_BIN]
         yield (transform.real.square() + transform.imag.square()).numpy()
@@ -59,6 +60,7 @@ def piano_chroma(notes: Notes, frames: int) -> Array:
     column = key * len(AGES) + np.digitize(age, np.sqrt(np.multiply(AGES[:-1], AGES[1:])))
     chunks = []
     for start in range(0, frames, CHUNK):
+        checkpoint()
         size = min(CHUNK, frames - start)
         inside = (frame >= start) & (frame < start + size)
         roll = np.bincount((frame[inside] - start) * len(spectra) + column[inside], power[inside], size * len(spectra))

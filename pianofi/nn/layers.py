@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
+from pianofi.cancellation import checkpoint
+
 
 class TimeConvolutions(nn.Module):
     """Residual convolutions dilated in time, over (batch, time, channels)."""
@@ -24,5 +26,6 @@ class TimeConvolutions(nn.Module):
 def windows(length: int, size: int, margin: int) -> Iterator[tuple[slice, slice]]:
     """Cut a long input for a network that sees `margin` steps each way: what to feed it, and what to keep of that."""
     for start in range(0, length, size):
+        checkpoint()
         first = max(start - margin, 0)
         yield slice(first, start + size + margin), slice(start - first, start - first + size)

@@ -15,6 +15,7 @@ from pianofi.score.notes import Notes, make_notes, merge
 from pianofi.score.performance import Performance
 
 MIDI_SUFFIXES = (".mid", ".midi")
+LONGEST_SECONDS = 2 * 3600
 TICKS_PER_BEAT = 480
 SUSTAIN = 64  # MIDI controller
 RELEASE_TICKS = 8  # a key comes up this early, so that no player meets its next strike first
@@ -37,33 +38,36 @@ class MidiCover:
     downbeats: Array = field(default_factory=lambda: np.empty(0))
 
 
-def parse_midi(content: bytes) -> MidiCover:
-    score = symusic.Score.from_midi(content, ttype="second")
+def read_midi(source: Path | bytes, with_beats: bool = False) -> MidiCover:
+    """From a file or its content."""
+    name = _name_of(source)
+    try:
+        score = symusic.Score.from_midi(source if isinstance(source, bytes) else source.read_bytes(), ttype="second")
+    except OSError as error:
+        raise UsageError(f"{name}: cannot be read ({error.strerror})") from error
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise UsageError(f"{name}: not a MIDI file") from error
     tracks = [track for track in score.tracks if len(track.notes) and not track.is_drum]
     if not tracks:
         return MidiCover()
-    pedals = [[control for control in track.controls if control.number == SUSTAIN] for track in tracks]
-    controls = max(pedals, key=len)
+    if not 0 <= score.start() <= score.end() <= LONGEST_SECONDS:
+        raise UsageError(f"{name}: longer than {LONGEST_SECONDS // 3600} hours")
+    controls = max(([control for control in track.controls if control.number == SUSTAIN] for track in tracks), key=len)
     times, down = np.array([(c.time, c.value >= 64) for c in controls] + [(score.end(), False)]).T
     pedal = times[np.diff(down, prepend=0) != 0].reshape(-1, 2)
-    beats, downbeats = (np.array(found, float) for found in (score.get_beats(), score.get_downbeats()))
-    return MidiCover([track_notes(track) for track in tracks], pedal, beats, downbeats)
+    beats = [np.array(found, float) for found in (score.get_beats(), score.get_downbeats())] if with_beats else []
+    return MidiCover([track_notes(track) for track in tracks], pedal, *beats)
 
 
-def read_midi(path: Path) -> MidiCover:
-    try:
-        return parse_midi(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: cannot be read ({error.strerror})") from error
-    except (RuntimeError, ValueError) as error:
-        raise UsageError(f"{path}: not a MIDI file") from error
-
-
-def read_notes(path: Path) -> Notes:
+def read_notes(source: Path | bytes) -> Notes:
     """Every pitched note of a MIDI file, in seconds. There must be some."""
-    if not (tracks := read_midi(path).tracks):
-        raise UsageError(f"{path}: holds no pitched notes")
+    if not (tracks := read_midi(source).tracks):
+        raise UsageError(f"{_name_of(source)}: holds no pitched notes")
     return merge(*tracks)
+
+
+def _name_of(source: Path | bytes) -> str:
+    return "the given MIDI" if isinstance(source, bytes) else str(source)
 
 
 def to_midi(performance: Performance) -> bytes:

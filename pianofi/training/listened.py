@@ -7,14 +7,19 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pianofi.arrays import moving_average
 from pianofi.listener.activations import NoteActivations, hear_notes, hear_structure
 from pianofi.listener.analysis import Analysis
-from pianofi.listener.listener import Listener, analyse
-from pianofi.listener.network import NoteNetwork
+from pianofi.listener.listener import Listener, analyse, key_of
+from pianofi.listener.melody import free_notes
+from pianofi.listener.network import FRAME_RATE, REST, NoteNetwork
+from pianofi.score import notes as nt
 from pianofi.score.harmony import Key
+from pianofi.score.notes import LOWEST_KEY
 from pianofi.training.clips import POWER_OF_BYTE, Clip, grid_of, load_clip, piece_arrays, piece_of
-from pianofi.training.remix import mastered
+from pianofi.training.remix import UNKNOWN, mastered
 
+SURE_NOTE, SURE_REST, SURE_SINGING, SURE_NO_VOICE = 0.33, 0.6, 0.4, 0.92  # probabilities
 LABELS = ("edges", "positions", "swing", "chords")
 HEARD = [field.name for field in fields(Analysis) if field.name not in ("grid", "key", "tuning_cents", "genre")]
 
@@ -35,6 +40,24 @@ def pair_clip(path: Path, listener: Listener) -> Clip:
     heard = {f"heard_{name}": getattr(analysis, name) for name in HEARD}
     heard = {name: value.astype(np.float16) if value.dtype == np.float32 else value for name, value in heard.items()}
     return piece_arrays(piece_of(clip)) | heard | {"heard_key": np.array([analysis.key.tonic, analysis.key.minor])}
+
+
+def tune_clip(path: Path, listener: Listener) -> Clip:
+    """Model-made melody and voice labels of a real recording, per frame, where the listener is sure of them.
+
+    Trained on remixes alone, the note network comes to hear singing only where it sounds like a remix. Labels from
+    an early, less specialised network hold it to real productions.
+    """
+    heard = _hear(path, load_clip(path), listener.notes)
+    key = key_of(heard, hear_structure(listener.structure, heard.summary))
+    melody = np.where(heard.melody[:, REST] > SURE_REST, 0, UNKNOWN)
+    voice = np.where(heard.voice[:, REST] > SURE_NO_VOICE, 0, UNKNOWN)
+    singing = moving_average(1 - heard.voice[:, REST], 2 * FRAME_RATE) > SURE_SINGING
+    for onset, offset, pitch, _ in nt.snap(nt.retime(free_notes(heard, key), lambda time: time * FRAME_RATE)).tolist():
+        span = slice(int(onset), int(offset))
+        if len(odds := heard.melody[span, pitch - LOWEST_KEY]) and odds.mean() > SURE_NOTE:
+            melody[span], voice[span] = pitch, np.where(singing[span], pitch, voice[span])
+    return {"tune": np.stack([melody, voice], 1).astype(np.int8)}
 
 
 def analysis_of(pair: Clip) -> Analysis:

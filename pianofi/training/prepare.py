@@ -111,3 +111,9 @@ def pair_tasks(cache: Path, listener: Listener) -> Iterator[Task]:
                 arranged = len(arrays.get("accompaniment", ())) >= MIN_ARRANGED_NOTES
             if arranged:
                 yield cache / split / "pair" / path.name, partial(listened.pair_clip, path, listener)
+
+
+def tune_tasks(cache: Path, listener: Listener) -> Iterator[Task]:
+    """For training recordings only, so that validation never depends on a teacher."""
+    for path in clip_paths(cache, "train", "recording"):
+        yield cache / "train" / "tune" / path.name, partial(listened.tune_clip, path, listener)

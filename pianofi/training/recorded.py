@@ -6,8 +6,9 @@ import numpy as np
 import soxr
 
 from pianofi.arrays import moving_average
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.decode import decode
-from pianofi.audio.spectrum import SAMPLE_RATE, estimate_tuning, power_spectrum
+from pianofi.audio.spectrum import estimate_tuning, power_spectrum
 from pianofi.score import notes as nt
 from pianofi.training.clips import Clip, pack_power
 from pianofi.training.corpora.singing import Singing

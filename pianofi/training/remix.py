@@ -13,7 +13,7 @@ from pianofi.errors import UsageError
 from pianofi.listener.network import FRAME_RATE, REST
 from pianofi.score import notes as nt
 from pianofi.score.notes import KEYS, LOWEST_KEY, Notes
-from pianofi.training.clips import POWER_OF_BYTE, Clip, load_clips
+from pianofi.training.clips import POWER_OF_BYTE, Clip, clip_paths, load_clip, load_clips
 from pianofi.training.split import Split
 
 FRAMES = 96  # of the network's output per example
@@ -21,11 +21,11 @@ UNKNOWN = -100  # a line's label where it has none; torch's losses skip it
 TEACHER_WEIGHT = 0.5
 # What an example is made of: the kind of clip underneath, whether a real singer is laid over it, and how often.
 MIXES = (
-    ("band", False, 0.25),
-    ("band", True, 0.24),
-    ("backing", True, 0.25),
-    ("piano", False, 0.07),
-    ("recording", False, 0.19),
+    ("band", False, 0.2),
+    ("band", True, 0.15),
+    ("backing", True, 0.17),
+    ("piano", False, 0.06),
+    ("recording", False, 0.42),
 )
 
 
@@ -53,6 +53,12 @@ class Crop:
         rolls = self.clip["teacher"].take(self._rows[::2], axis=0, mode="clip")
         rolls[self._rows[::2] >= len(self.clip["teacher"])] = 0
         return shifted(rolls, self.semitones) / np.float32(255)
+
+    def tune(self) -> Array:
+        """(melody and voice, frames) classes, from pitches where 0 is a rest."""
+        pitches = self.clip["tune"].take(np.rint(self._rows[::2] / 2).astype(int), axis=0, mode="clip").T.astype(int)
+        keys = pitches + self.semitones - LOWEST_KEY
+        return np.where(pitches == 0, REST, np.where((keys >= 0) & (keys < KEYS), keys, UNKNOWN))
 
     def time(self, seconds: Array) -> Array:
         """Seconds of the clip as frames of the example."""
@@ -99,6 +105,9 @@ class Remixer:
     def __init__(self, cache: Path, split: Split) -> None:
         kinds = {kind for kind, _, _ in MIXES} | {"voice"}
         self._clips = {kind: load_clips(cache, split, kind) for kind in kinds}
+        for clip, path in zip(self._clips["recording"], clip_paths(cache, split, "recording"), strict=True):
+            if (labels := cache / split / "tune" / path.name).exists():
+                clip |= load_clip(labels)
         self._mixes = [mix for mix in MIXES if self._clips[mix[0]] and (self._clips["voice"] or not mix[1])]
         if not self._mixes:
             raise UsageError(f"{cache} holds no {split} clips; see `pianofi data`")
@@ -193,6 +202,8 @@ def _backing_labels(crop: Crop, kind: str) -> Clip:
         onset, frame = crop.teacher().transpose(1, 0, 2)
         labels |= {"onset": ((onset - 0.25) / 0.6).clip(0, 1), "frame": ((frame - 0.13) / 0.4).clip(0, 1)}
         labels["note_weight"] = np.array(TEACHER_WEIGHT, np.float32)
+    if "tune" in crop.clip:
+        labels["melody"], labels["voice"] = crop.tune()
     if "bass" in crop.clip:
         labels["bass"] = _line(crop.notes("bass"))
     return labels

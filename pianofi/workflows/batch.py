@@ -3,22 +3,36 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Protocol
 
-from pianofi.api import Pianofi
-from pianofi.audio.decode import digest_of
+from pianofi.audio.decode import Source, digest_of
 from pianofi.config import Config
 from pianofi.errors import PianofiError
-from pianofi.experts import enabled_experts
+from pianofi.options import Options
+from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
 
 MAX_DEFAULT_JOBS = 8  # each process holds its own torch, about 0.5 GiB at work
 BYTES_PER_JOB = 4 << 20  # of input, below which another process costs more to start than it saves
+SERVER_JOBS = 4
+KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
+
+
+class Engine(Protocol):
+    """`Pianofi` or `Client`."""
+
+    config: Config
+
+    def recipe(self, options: Options) -> dict[str, Any]: ...
+
+    def cover(self, source: Source, **options: Any) -> Cover: ...
 
 
 @dataclass(frozen=True)
@@ -28,86 +42,126 @@ class Outcome:
     detail: str  # a summary of the cover, or the cause of the failure
 
 
-def run_batch(jobs: Sequence[Job], config: Config, overwrite: bool) -> Iterator[Outcome]:
-    """An outcome for every job, as each is ready. `overwrite` makes every cover again and replaces any file."""
-    pianofi = Pianofi(config)
-    todo = []
-    for job in jobs:
-        if not overwrite and _is_finished(job, pianofi):
-            yield Outcome(job, "skipped", "already covered")
-        else:
-            todo.append(job)
-    workers = min(len(todo), config.jobs or _default_workers(todo, pianofi))
-    if workers <= 1:
-        yield from (_run(job, pianofi, overwrite) for job in todo)
+def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[Outcome]:
+    """An outcome for every job, as each is ready. `overwrite` makes every cover again and replaces any file.
+
+    Only a few jobs are held at a time, so `jobs` may be a stream of any length.
+    """
+    engine = _engine(config)
+    workers = config.jobs or (SERVER_JOBS if config.server else _default_workers(jobs, config))
+    work: Callable[[Job], Outcome] = partial(_run, engine=engine, overwrite=overwrite)
+    if workers == 1:
+        yield from (_settled(job, engine, overwrite) or work(job) for job in jobs)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (config,))
+    pool: Executor = ThreadPoolExecutor(workers)
+    if not config.server:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (config,))
+        work = partial(_run_in_worker, overwrite=overwrite)
+    running: dict[Future[Outcome], Job] = {}
     try:
-        futures = {pool.submit(_run_in_worker, job, overwrite): job for job in todo}
-        for future in as_completed(futures):
+        for job in jobs:
+            while len(running) >= 2 * workers or any(other.base == job.base for other in running.values()):
+                yield from _next_outcomes(running)
+            if outcome := _settled(job, engine, overwrite):
+                yield outcome
+                continue
             try:
-                yield future.result()
+                running[pool.submit(work, job)] = job
             except BrokenProcessPool:
-                yield Outcome(
-                    futures[future], "failed", "a worker was killed; run again, with fewer --jobs if memory ran out"
-                )
+                yield Outcome(job, "failed", KILLED)
+        while running:
+            yield from _next_outcomes(running)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _default_workers(jobs: Sequence[Job], pianofi: Pianofi) -> int:
-    if pianofi.device.type != "cpu":
+def _engine(config: Config) -> Engine:
+    """Imported late: a client needs no torch, and a local run no gRPC."""
+    if config.server:
+        from pianofi.client import Client
+
+        client = Client(config=config)
+        client.recipe(config.options())  # so that a wrong address or option fails once, not for every song
+        return client
+    from pianofi.api import Pianofi
+
+    return Pianofi(config)
+
+
+def _next_outcomes(running: dict[Future[Outcome], Job]) -> Iterator[Outcome]:
+    for future in wait(running, return_when=FIRST_COMPLETED).done:
+        job = running.pop(future)
+        yield Outcome(job, "failed", KILLED) if isinstance(future.exception(), BrokenProcessPool) else future.result()
+
+
+def _default_workers(jobs: Iterable[Job], config: Config) -> int:
+    from pianofi.nn.device import find_device
+
+    if find_device(config.device).type != "cpu":
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    size = sum(job.song.stat().st_size for job in jobs if os.path.isfile(job.song))  # noqa: PTH113 (never raises)
-    return min(cores, MAX_DEFAULT_JOBS, max(size // BYTES_PER_JOB, len(jobs) // 8))
+    cores = min(
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_DEFAULT_JOBS
+    )
+    if not isinstance(jobs, Sequence):
+        return cores
+    size = sum(job.song.stat().st_size for job in jobs if isinstance(job.song, Path) and os.path.isfile(job.song))  # noqa: PTH113 (never raises)
+    return max(min(cores, len(jobs), max(size // BYTES_PER_JOB, len(jobs) // 8)), 1)
 
 
-def _is_finished(job: Job, pianofi: Pianofi) -> bool:
-    if job.receipt() is None:
-        return False
+def _settled(job: Job, engine: Engine, overwrite: bool) -> Outcome | None:
+    """The outcome of a job that needs no work."""
+    if job.problem:
+        return Outcome(job, "failed", job.problem)
     try:
-        provenance = {"input_sha256": digest_of(job.song)} | pianofi.recipe(pianofi.config.options())
-        return job.is_finished(provenance, _suffixes(pianofi.config))
-    except (PianofiError, OSError):
-        return False  # the attempt to cover it reports the cause
+        if overwrite or job.receipt() is None:
+            return None
+        if job.belongs_to_another_song():
+            return Outcome(job, "failed", f"{job.base} is the cover of another song")
+        options = engine.config.options(**job.options)
+        provenance = {"input_sha256": digest_of(job.source())} | engine.recipe(options)
+        finished = job.is_finished(provenance, _suffixes(engine, options))
+    except Exception:
+        return None  # the attempt to cover it reports the cause
+    return Outcome(job, "skipped", "already covered") if finished else None
 
 
-def _suffixes(config: Config) -> list[str]:
+def _suffixes(engine: Engine, options: Options) -> list[str]:
     """Of every file that a song gets."""
-    return [*config.formats, *(f"{expert}.mid" for expert in enabled_experts(config) if config.keep_candidates)]
+    experts = engine.recipe(options)["experts"] if engine.config.keep_candidates else []
+    return [*engine.config.formats, *(f"{expert}.mid" for expert in experts)]
 
 
-def _run(job: Job, pianofi: Pianofi, overwrite: bool) -> Outcome:
-    formats, suffixes = pianofi.config.formats, _suffixes(pianofi.config)
+def _run(job: Job, engine: Engine, overwrite: bool) -> Outcome:
+    formats = engine.config.formats
     try:
+        suffixes = _suffixes(engine, engine.config.options(**job.options))
         if not overwrite:
             job.check_replaceable(suffixes)
-        cover = pianofi.cover(job.song)
+        cover = engine.cover(job.source(), **job.options)
         contents: dict[str, bytes] = {name: cover.as_file(name) for name in formats}
         for expert, candidate in cover.candidates.items():
             if candidate.performance and f"{expert}.mid" in suffixes:
                 contents[f"{expert}.mid"] = to_midi(candidate.performance)
         if not overwrite:  # again, since a long song leaves the user time to save a file there
             job.check_replaceable(suffixes)
-        job.write(contents, cover.provenance)
+        job.write(contents, cover.provenance, complete=not any(each.lost for each in cover.candidates.values()))
     except PianofiError as error:
         return Outcome(job, "failed", error.args[0])
     except OSError as error:
-        return Outcome(job, "failed", f"cannot write to {job.base.parent} ({error.strerror})")
+        return Outcome(job, "failed", f"cannot write to {job.base.parent} ({error.strerror or error})")
     except Exception as error:  # a fault of ours on one song must not cost the user the others
         return Outcome(job, "failed", f"unexpected {type(error).__name__}: {error}")
     summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.beats_per_bar}/4, {cover.verdict}"
     return Outcome(job, "covered", f"{job.path(formats[0])}: {summary}")
 
 
-_worker: Pianofi
+_worker: Engine
 
 
 def _start_worker(config: Config) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent lets running songs finish and drops the rest
-    _worker = Pianofi(config)
+    _worker = _engine(config)
 
 
 def _run_in_worker(job: Job, overwrite: bool) -> Outcome:

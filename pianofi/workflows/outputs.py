@@ -9,15 +9,17 @@ import itertools
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
 from pianofi.audio.suffixes import recordings_in
-from pianofi.errors import OutputError, UsageError
+from pianofi.errors import AudioError, OutputError, UsageError
 from pianofi.files import sha256_of, write_atomically
+
+MAX_REMOTE_BYTES = 2 << 30
 
 
 class Receipt(BaseModel):
@@ -25,6 +27,7 @@ class Receipt(BaseModel):
     place: str  # a digest of the song's path, which a shared folder should not give away
     name: str  # a digest of its file name
     provenance: dict[str, Any]
+    complete: bool  # false if a server lost an expert, so that a rerun tries again
     files: dict[str, str]  # digests by suffix, made with this provenance
     earlier: dict[str, str]  # digests of our files from other runs that may still be there
 
@@ -33,6 +36,24 @@ class Receipt(BaseModel):
 class Job:
     song: Path
     base: Path  # the outputs' path without their suffixes
+    options: dict[str, Any] = field(default_factory=dict)  # beside the run's
+    id: str | None = None  # in its manifest
+    problem: str | None = None  # why its row cannot be used
+
+    def source(self) -> Path | bytes:
+        """The song's path, or its content if it lies in an object store."""
+        if isinstance(self.song, Path):
+            return self.song
+        try:
+            if self.song.stat().st_size > MAX_REMOTE_BYTES:
+                raise AudioError(f"larger than the limit of {MAX_REMOTE_BYTES >> 30} GiB")
+            return self.song.read_bytes()
+        except OSError as error:
+            raise AudioError(f"cannot be read ({type(error).__name__})") from error
+
+    @property
+    def _place(self) -> str:
+        return _digest(os.path.realpath(self.song) if isinstance(self.song, Path) else str(self.song))
 
     def path(self, suffix: str) -> Path:
         return self.base.with_name(f"{self.base.name}.{suffix}")
@@ -50,7 +71,7 @@ class Job:
     def belongs_to_another_song(self) -> bool:
         """The same song is the one at the same path, or one of the same name and content that was moved."""
         receipt = self.receipt()
-        if receipt is None or receipt.place == _digest(os.path.realpath(self.song)):
+        if receipt is None or receipt.place == self._place:
             return False
         try:
             same_name = receipt.name == _digest(self.song.name) and self.song.is_file()
@@ -61,7 +82,7 @@ class Job:
     def is_finished(self, provenance: dict[str, Any], suffixes: Sequence[str]) -> bool:
         """Whether every file has been made with this provenance. The user may have edited it since."""
         receipt = self.receipt()
-        if receipt is None or receipt.provenance != provenance:
+        if receipt is None or receipt.provenance != provenance or not receipt.complete:
             return False
         return all(
             name in receipt.files and self.path(name).is_file() and not self._is_outdated(name, receipt)
@@ -74,17 +95,18 @@ class Job:
     def check_replaceable(self, suffixes: Sequence[str]) -> None:
         ours = self._our_files()
         for name in suffixes:
-            if os.path.lexists(self.path(name)) and name not in ours:
+            if (self.path(name).exists() or self.path(name).is_symlink()) and name not in ours:
                 raise OutputError(f"{self.path(name)} is not as Pianofi wrote it; pass --overwrite to replace it")
 
-    def write(self, contents: dict[str, bytes], provenance: dict[str, Any]) -> None:
+    def write(self, contents: dict[str, bytes], provenance: dict[str, Any], complete: bool) -> None:
         """The receipt goes first and knows old and new files alike, so a kill at any point leaves only ours."""
         old = self.receipt()
         kept = old.files if old and old.provenance == provenance else {}
         receipt = Receipt(
-            place=_digest(os.path.realpath(self.song)),
+            place=self._place,
             name=_digest(self.song.name),
             provenance=provenance,
+            complete=complete,
             files=kept | {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
             earlier={name: sha256_of(self.path(name)) for name in contents if self.path(name).is_file()}
             | self._our_files(),
@@ -116,7 +138,7 @@ def plan(inputs: Sequence[Path], folder: Path) -> list[Job]:
         if not path.is_dir():
             songs.setdefault((path.absolute(), folder), path)
         elif found := recordings_in(path):
-            songs |= {(song.absolute(), folder / song.parent.relative_to(path)): song for song in found}
+            songs |= {(song.absolute(), folder.joinpath(*song.relative_to(path).parts[:-1])): song for song in found}
         else:
             raise UsageError(f"{path}: no recordings in this folder")
     jobs, taken = [], set()

@@ -22,12 +22,12 @@ from pianofi.training.structure_recipe import StructureRecipe
 
 # The schedules of the shipped weights.
 SCHEDULES = {
-    "notes": Schedule(7500, 4e-3, checkpoint_every=100),
+    "notes": Schedule(8700, 4e-3, checkpoint_every=100),
     "structure": Schedule(1400, 3e-3),
     "genre": Schedule(600, 2e-3),
-    "amt-apc": Schedule(1500, 4e-3),
-    "picogen": Schedule(4000, 3e-3, validation_batches=16),
-    "etude": Schedule(4000, 3e-3, validation_batches=16),
+    "amt-apc": Schedule(1200, 4e-3),
+    "picogen": Schedule(5200, 3e-3, validation_batches=16),
+    "etude": Schedule(3600, 3e-3, validation_batches=16),
 }
 BIGRAM_BATCHES = 60
 

@@ -17,7 +17,7 @@ from pianofi.services.amt_apc.model import WINDOW, Arranger
 from pianofi.services.amt_apc.style import preset, style_of_notes
 
 if TYPE_CHECKING:
-    from pianofi.config import Options
+    from pianofi.options import Options
 
 MARGIN = 4  # steps at each end of a window that only give context
 
@@ -35,12 +35,13 @@ class AmtApc:
 
     @torch.inference_mode()
     def in_style(self, song: Song, style: Array) -> Notes:
-        inputs = {name: torch.from_numpy(value) for name, value in arranger_inputs(song.analysis, song.tune).items()}
+        inputs = arranger_inputs(song.analysis, song.tune)
         vector = torch.from_numpy(style)[None].to(self.device)
         logits = [
-            self.network(**{name: value[None, fed].to(self.device) for name, value in inputs.items()}, style=vector)[
-                0, kept
-            ]
+            self.network(
+                **{name: torch.tensor(value[None, fed], device=self.device) for name, value in inputs.items()},
+                style=vector,
+            )[0, kept]
             for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
         ]
         return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis)

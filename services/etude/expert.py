@@ -17,11 +17,11 @@ from pianofi.services.etude.extract import dense_notes, source_bars
 from pianofi.services.etude.model import CONTEXT_BARS, Decoder
 
 if TYPE_CHECKING:
-    from pianofi.config import Options
+    from pianofi.options import Options
 
 SAMPLING = Sampling(CONTEXT_BARS, temperature=0.7)
-ACCENTS = np.array([9, -8, -3, -8, 3, -8, -3, -8])  # velocity by step, over two beats
-INNER_VOICE_DROP = 6  # for the notes above the lowest of a strike; the tune is brought out later
+ACCENTS = np.array([9, -12, -6, -12, 2, -12, -6, -12])  # velocity by step, over two beats
+INNER_VOICE_DROP = 8  # for the notes above the lowest of a strike; the tune is brought out later
 
 
 class Etude:

@@ -1,5 +1,7 @@
 """Constrained decoding of one piano bar."""
 
+from collections.abc import Sequence
+
 from pianofi.generation.grammar import BarGrammar
 from pianofi.generation.sampler import BarWriter
 from pianofi.score.notes import LOWEST_KEY
@@ -14,8 +16,12 @@ def write_bar(bar: SheetBar) -> BarWriter:
         allowed = [BAR] * grammar.may_end
         if positions := grammar.positions:
             allowed += [METRIC, *(POSITION[position] for position in positions)]
-        if pitches := grammar.pitches:
-            allowed += [NOTE, *PITCH[pitches.start - LOWEST_KEY : pitches.stop - LOWEST_KEY], *DURATION, *VELOCITY]
+        pitches: Sequence[int] = grammar.pitches
+        if bar.palette and not grammar.forced:
+            heard = [pitch for pitch in pitches if bar.palette[grammar.position][pitch % 12]]
+            pitches = heard if heard or allowed else pitches
+        if pitches:
+            allowed += [NOTE, *(PITCH[pitch - LOWEST_KEY] for pitch in pitches), *DURATION, *VELOCITY]
         family, position, *note = yield words, allowed
         if family == BAR:
             return grammar.strikes, []

@@ -15,7 +15,7 @@ from pianofi.services.picogen.lead_sheet import extract
 from pianofi.services.picogen.model import CONTEXT_BARS, Performer
 
 if TYPE_CHECKING:
-    from pianofi.config import Options
+    from pianofi.options import Options
 
 SAMPLING = Sampling(CONTEXT_BARS, temperature=0.75)
 

@@ -1,7 +1,7 @@
 """The lead sheet that the performer plays from, a bar at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,16 @@ from pianofi.arrays import Array, moving_average, span_means
 from pianofi.experts import Song
 from pianofi.generation.bars import Strikes, bars_of
 from pianofi.generation.grammar import Brief, accompanied, briefs_of
+from pianofi.listener.analysis import Analysis
+from pianofi.score.notes import LOWEST_KEY
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
 from pianofi.training.piece import Piece
 
-NOTES_PER_SECOND = {"calm": 3.8, "balanced": 6.2, "full": 9.0}  # of accompaniment, by style
+NOTES_PER_SECOND = {"calm": 4.5, "balanced": 7.5, "full": 10.5}  # of accompaniment, by style
 DENSITY_PER_DB = 0.06  # so that a louder passage is played fuller
+THICKNESS = {"calm": 1.4, "balanced": 1.9, "full": 2.4}
+HEARD_SHARE = 0.4  # of the strongest pitch class
+NOTE_SECONDS = 0.7
 TOUCH, BASS_REGISTER = 74, 38
 
 
@@ -22,6 +27,8 @@ class Direction:
     """How a bar is to be played. Without it, sections that are sampled apart would each choose for themselves."""
 
     density: float  # notes of accompaniment per beat
+    thickness: float  # of those, per strike
+    length: float  # their mean, in steps
     touch: float  # their mean velocity
     bass_register: float  # MIDI pitch
 
@@ -32,6 +39,7 @@ class SheetBar:
     harmony: list[tuple[int, int]]  # the chord and its bass, by beat of the bar
     tempo_bpm: float
     direction: Direction
+    palette: list[list[bool]] | None = None  # by position, the pitch classes that the band is heard to play
 
 
 def extract(song: Song, style: str) -> list[SheetBar]:
@@ -40,8 +48,18 @@ def extract(song: Song, style: str) -> list[SheetBar]:
     level = span_means(moving_average(heard.loudness_db.clip(-30), STEPS_PER_BEAT), grid.bar_edges * STEPS_PER_BEAT)
     swell = (level - np.median(heard.loudness_db[heard.audible])).clip(-9, 3)
     densities = NOTES_PER_SECOND[style] * 60 / grid.tempo_bpm * np.exp(DENSITY_PER_DB * swell)
-    directions = [Direction(density, TOUCH, BASS_REGISTER) for density in densities]
-    return _sheet(briefs_of(song.tune, bars_of(grid), heard.audible), heard.chords, heard.basses, grid, directions)
+    length = NOTE_SECONDS * grid.tempo_bpm / 60 * STEPS_PER_BEAT
+    directions = [Direction(density, THICKNESS[style], length, TOUCH, BASS_REGISTER) for density in densities]
+    sheet = _sheet(briefs_of(song.tune, bars_of(grid), heard.audible), heard.chords, heard.basses, grid, directions)
+    palette = _palette(heard).tolist()
+    return [replace(bar, palette=[[]] * bar.brief.bar.positions.start + palette[bar.brief.bar.steps]) for bar in sheet]
+
+
+def _palette(heard: Analysis) -> Array:
+    """A chord symbol says too little of a riff or a bare fifth, so the performer keeps to what sounds from each step on."""
+    strength = np.stack([heard.frame[:, (key - LOWEST_KEY) % 12 :: 12].max(1) for key in range(12)], 1)
+    strength = (strength + np.roll(strength, -1, 0)) / 2
+    return np.asarray(strength >= HEARD_SHARE * strength.max(1, keepdims=True))
 
 
 def sheet_and_performance(piece: Piece) -> tuple[list[SheetBar], list[Strikes]]:
@@ -52,12 +70,13 @@ def sheet_and_performance(piece: Piece) -> tuple[list[SheetBar], list[Strikes]]:
     touch, register = (
         (rest["velocity"].mean(), np.percentile(rest["pitch"], 8)) if len(rest) else (TOUCH, BASS_REGISTER)
     )
-    directions = [
-        Direction(
-            (sum(map(len, strikes.values())) - len(brief.tune)) * STEPS_PER_BEAT / len(brief.audible), touch, register
-        )
-        for brief, strikes in zip(briefs, music, strict=True)
-    ]
+    directions = []
+    for brief, strikes in zip(briefs, music, strict=True):
+        chords = [under for position, tones in strikes.items() if (under := tones[position in brief.tune :])]
+        lengths = [tone.steps for chord in chords for tone in chord]
+        density = len(lengths) * STEPS_PER_BEAT / len(brief.audible)
+        thickness, length = (len(lengths) / len(chords), sum(lengths) / len(lengths)) if chords else (1, 1)
+        directions.append(Direction(density, thickness, length, touch, register))
     return _sheet(briefs, piece.chords, piece.basses, piece.grid, directions), music
 
 

@@ -16,7 +16,7 @@ from pianofi.score.harmony import CHORD_TONES, NO_CHORD, QUALITIES
 from pianofi.score.notes import KEYS, LOWEST_KEY
 from pianofi.services.picogen.lead_sheet import SheetBar
 
-SLOTS = 20
+SLOTS = 22
 VOCABULARY = Vocabulary()
 BAR, METRIC, NOTE = FAMILY = VOCABULARY.field(3)
 POSITION = VOCABULARY.field(POSITIONS)
@@ -32,6 +32,7 @@ TUNE, NEXT_TUNE, NEXT_CHORD = (VOCABULARY.field(count) for count in (KEYS, POSIT
 DENSITY, TOUCH, REGISTER = (VOCABULARY.field(count) for count in (14, 16, 8))
 VOCABULARY.share_pitch_classes(PITCH)
 VOCABULARY.share_pitch_classes(TUNE)
+THICKNESS, LENGTH = VOCABULARY.field(8), VOCABULARY.field(8)
 
 _CHORD_IDS = [
     [QUALITY[chord // 12], *([ROOT[chord % 12]] * (chord != NO_CHORD)), *(CHORD_TONE[t] for t in np.flatnonzero(tones))]
@@ -55,6 +56,8 @@ class Speller:
         self._direction = [
             TARGET,
             _nearest(DENSITY, 4 * math.sqrt(direction.density)),
+            _nearest(THICKNESS, 4 * math.log2(direction.thickness)),
+            _nearest(LENGTH, 2 * math.log2(direction.length)),
             _nearest(TOUCH, direction.touch / 8),
             _nearest(REGISTER, (direction.bass_register - 29) / 3),
         ]

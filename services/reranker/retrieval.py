@@ -45,7 +45,7 @@ def arrangements_in(folder: Path, report: Callable[[UsageError], None]) -> Itera
     """The MIDI files in a folder, in steps of their own beats. One that cannot be read is reported and left out."""
     for path in sorted(path for path in folder.rglob("*") if path.suffix.lower() in MIDI_SUFFIXES):
         try:
-            midi = read_midi(path)
+            midi = read_midi(path, with_beats=True)
         except UsageError as error:
             report(error)
             continue

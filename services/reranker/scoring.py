@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pianofi.config import SignalWeights
+from pianofi.options import SignalWeights
 from pianofi.result import Candidate
 
 HEIRS_OF_QMAX = ("inverse_loss", "frame_f1")

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pianofi.config import Priors
+from pianofi.options import Priors
 
 SHIPPED = Path(__file__).parent / "weights" / "priors.toml"
 

@@ -1,32 +1,18 @@
 """Choosing the winner."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from pianofi.config import Options
-from pianofi.errors import AudioError
-from pianofi.result import Candidate
-
-NOTES_PER_SECOND = {"calm": 6.5, "balanced": 9.0, "full": 12.0}  # what each style asks for
-DENSITY_TOLERANCE = 2.0  # the factor beyond which a candidate is far from that
-
-
-def set_aside(densities: Mapping[str, float], options: Options) -> dict[str, str]:
-    """Why each candidate that is far from the requested density may not win, unless all are.
-
-    Qmax favours a dump of every note, and outweighs everything else in the final score.
-    """
-    wanted = NOTES_PER_SECOND[options.style]
-    far = {
-        expert: f"{density:.1f} notes a second is far from the style's {wanted:.1f}"
-        for expert, density in densities.items()
-        if not 1 / DENSITY_TOLERANCE <= density / wanted <= DENSITY_TOLERANCE
-    }
-    return far if len(far) < len(densities) and not options.style_from else {}
+from pianofi.errors import AudioError, ServerError
+from pianofi.options import Options
+from pianofi.result import Candidate, Cover, Recording
+from pianofi.services.router.priors import resolve, shipped_priors
 
 
-def blended(candidates: Mapping[str, Candidate], priors: Mapping[str, float], alpha: float) -> dict[str, Candidate]:
+def blended(candidates: Mapping[str, Candidate], genres: Sequence[str], options: Options) -> dict[str, Candidate]:
     """Eq. 7, for every candidate that the reranker scored."""
+    priors, alpha = resolve(options.priors or shipped_priors(), genres, list(candidates)), options.alpha
     return {
         expert: replace(
             candidate,
@@ -43,5 +29,23 @@ def winner(candidates: Mapping[str, Candidate]) -> str:
     if not scores:
         causes = {candidate.failure for candidate in candidates.values()}
         each = "; ".join(f"{expert}: {candidate.failure}" for expert, candidate in candidates.items())
-        raise AudioError(str(causes.pop()) if len(causes) == 1 else f"every expert failed ({each})")
+        kind = ServerError if any(candidate.lost for candidate in candidates.values()) else AudioError
+        raise kind(str(causes.pop()) if len(causes) == 1 else f"every expert failed ({each})")
     return max(scores, key=scores.__getitem__)
+
+
+def choose(
+    candidates: Mapping[str, Candidate],
+    recording: Recording,
+    options: Options,
+    recipe: dict[str, Any],
+    timings: dict[str, float],
+) -> Cover:
+    """The cover among reranked candidates. Genre comes from the caller, else the tags, else the listener."""
+    known = {"caller": list(options.genres), "tags": recording.tagged_genres, "listener": recording.heard_genres}
+    genre_source, genres = next(((source, found) for source, found in known.items() if found), (None, []))
+    scored = blended(candidates, genres, options)
+    provenance = {"input_sha256": recording.sha256} | recipe
+    return Cover(
+        winner(scored), scored, genres, genre_source, recording.duration_s, recording.tuning_cents, timings, provenance
+    )

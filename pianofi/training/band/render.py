@@ -9,7 +9,8 @@ from numpy.random import Generator
 from scipy import signal
 
 from pianofi.arrays import Array
-from pianofi.audio.spectrum import SAMPLE_RATE, level
+from pianofi.audio import SAMPLE_RATE
+from pianofi.audio.spectrum import level
 from pianofi.audio.synth import FULL_SCALE, Synth
 from pianofi.training.band.parts import DISTORTED_GUITARS, SINGER, Part
 from pianofi.training.band.singer import sing

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pianofi.config import Priors
 from pianofi.errors import UsageError
+from pianofi.options import Priors
 from pianofi.services.router.priors import normalised
 from pianofi.workflows.evaluation.songs import Annotated
 from pianofi.workflows.evaluation.study import Study

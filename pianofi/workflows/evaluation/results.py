@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pianofi.config import REGIMES, Config, Options
-from pianofi.experts import ENSEMBLE
-from pianofi.services.router.selection import winner
-from pianofi.workflows.ensemble import scored
+from pianofi.config import Config
+from pianofi.options import ENSEMBLE, REGIMES, Options
+from pianofi.services.reranker.scoring import reranked
+from pianofi.services.router.selection import blended, winner
 from pianofi.workflows.evaluation.figures import LABELS, Figures
 from pianofi.workflows.evaluation.study import Study
 
@@ -68,7 +68,8 @@ def selected(study: Study, options: Options) -> tuple[dict[str, str], dict[str, 
     winners: dict[str, str] = {}
     figures: dict[str, dict[str, Figures]] = {system: {} for system in (ENSEMBLE, *study.experts)}
     for trial in study.trials:
-        name, candidates = trial.song.name, scored(trial.candidates, trial.genres, options)
+        name = trial.song.name
+        candidates = blended(reranked(trial.candidates, options.signal_weights), trial.genres, options)
         for expert, candidate in candidates.items():
             figures[expert][name] = study.figures[expert][name] | {"score": candidate.score or 0.0}
         winners[name] = winner(candidates)

@@ -8,9 +8,10 @@ from pianofi.api import Pianofi
 from pianofi.audio.decode import decode
 from pianofi.audio.suffixes import SUFFIXES
 from pianofi.errors import PianofiError, UsageError
-from pianofi.experts import ENSEMBLE, enabled_experts
+from pianofi.experts import expert_names
 from pianofi.metrics.chroma import audio_chroma
-from pianofi.score.midi import MIDI_SUFFIXES, MidiCover, parse_midi, read_midi
+from pianofi.options import ENSEMBLE
+from pianofi.score.midi import MIDI_SUFFIXES, MidiCover, read_midi
 from pianofi.workflows.evaluation.figures import Figures, chroma_figures, midi_figures
 from pianofi.workflows.evaluation.songs import Annotated
 from pianofi.workflows.evaluation.trials import Trial, trial_of
@@ -28,7 +29,7 @@ class Study:
 
 def measure_experts(songs: Iterable[Annotated], pianofi: Pianofi, cache: Path) -> Study:
     """A song that cannot be covered is recorded and left out. An expert that fails on one is scored as silence."""
-    study = Study(enabled_experts(pianofi.config))
+    study = Study(pianofi.config.enabled(expert_names()))
     study.figures = {expert: {} for expert in study.experts}
     for song in songs:
         try:
@@ -37,7 +38,7 @@ def measure_experts(songs: Iterable[Annotated], pianofi: Pianofi, cache: Path) -
             study.failures.append(f"{song.audio}: {error.args[0]}")
             continue
         for expert in study.experts:
-            cover = parse_midi(trial.midi[expert]) if expert in trial.midi else MidiCover()
+            cover = read_midi(trial.midi[expert], with_beats=True) if expert in trial.midi else MidiCover()
             study.figures[expert][song.name] = midi_figures(cover, trial)
     if not study.trials:
         raise PianofiError(f"no song could be covered ({study.failures[0]})")
@@ -50,7 +51,7 @@ def add_controls(study: Study) -> None:
     if half:
         others = study.trials[half:] + study.trials[:half]
         study.figures[UNRELATED] = {
-            trial.song.name: midi_figures(parse_midi(next(iter(other.midi.values()))), trial)
+            trial.song.name: midi_figures(read_midi(next(iter(other.midi.values())), with_beats=True), trial)
             for trial, other in zip(study.trials, others, strict=True)
         }
     study.figures[SILENT] = {trial.song.name: midi_figures(MidiCover(), trial) for trial in study.trials}
@@ -88,5 +89,5 @@ def add_systems(study: Study, systems: Mapping[str, Path]) -> None:
 
 def _figures_of_file(path: Path, trial: Trial) -> Figures:
     if path.suffix.lower() in MIDI_SUFFIXES:
-        return midi_figures(read_midi(path), trial)
+        return midi_figures(read_midi(path, with_beats=True), trial)
     return chroma_figures(audio_chroma(decode(path)), trial)

@@ -11,10 +11,10 @@ import numpy as np
 from pianofi.api import Pianofi
 from pianofi.arrays import Array
 from pianofi.audio.decode import digest_of
-from pianofi.config import SELECTION_OPTIONS
 from pianofi.files import write_atomically
 from pianofi.listener.transcription import transcription
 from pianofi.metrics.chroma import audio_chroma
+from pianofi.options import SELECTION_OPTIONS
 from pianofi.result import Candidate
 from pianofi.score import notes as nt
 from pianofi.score.midi import to_midi

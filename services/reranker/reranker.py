@@ -1,34 +1,56 @@
 """Measuring candidates against the song and a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 import soxr
 
 from pianofi.arrays import Array
-from pianofi.audio.spectrum import SAMPLE_RATE
+from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.synth import Synth
-from pianofi.config import Options
+from pianofi.errors import UsageError
 from pianofi.experts import Song
 from pianofi.listener.transcription import transcription
 from pianofi.metrics import rolls
 from pianofi.metrics.chroma import audio_chroma, frame_count, piano_chroma
 from pianofi.metrics.qmax import qmax
+from pianofi.options import Options
+from pianofi.result import Candidate
 from pianofi.score import notes as nt
-from pianofi.score.midi import read_notes
+from pianofi.score.midi import read_midi, read_notes
 from pianofi.score.notes import Notes
 from pianofi.score.performance import Performance
+from pianofi.services.reranker.density import set_aside
 from pianofi.services.reranker.retrieval import Index
+from pianofi.services.reranker.scoring import reranked
 
 
 class Reranker:
     """Holds what the options name: a reference, a soundfont for Qmax's full render, and a retrieval index."""
 
     def __init__(self, options: Options) -> None:
+        if options.signal_weights.retrieval and not options.retrieval_index:
+            raise UsageError("signal_weights.retrieval needs a retrieval_index; see `pianofi data index`")
+        self._options = options
         self._reference = read_notes(options.reference) if options.reference else None
         self._synth = Synth([options.qmax_soundfont], 2 * SAMPLE_RATE, reverb=True) if options.qmax_soundfont else None
         self._index = Index.load(options.retrieval_index) if options.retrieval_index else None
 
-    def signals(self, song: Song, performances: Sequence[Performance]) -> list[dict[str, float]]:
+    def judge(self, song: Song, candidates: Mapping[str, Candidate]) -> dict[str, Candidate]:
+        """The candidates with their signals and Eq. 6's score, less those that are set aside for their density."""
+        performances = {expert: each.performance for expert, each in candidates.items() if each.performance}
+        if not performances:
+            return dict(candidates)
+        playing = max(np.diff(song.analysis.grid.step_edges)[song.analysis.audible].sum(), 1)
+        reasons = set_aside({expert: len(each.notes) / playing for expert, each in performances.items()}, self._options)
+        measured = {
+            expert: replace(candidates[expert], signals=signals, set_aside=reasons.get(expert))
+            for expert, signals in zip(performances, self._signals(song, list(performances.values())), strict=True)
+        }
+        return reranked(dict(candidates) | measured, self._options.signal_weights)
+
+    def _signals(self, song: Song, performances: Sequence[Performance]) -> list[dict[str, float]]:
         heard, seconds = song.analysis, len(song.samples) / SAMPLE_RATE
         reference = nt.retime(transcription(heard), heard.grid.seconds) if self._reference is None else self._reference
         wanted = rolls.roll_of(reference, seconds)
@@ -49,3 +71,16 @@ class Reranker:
         if self._synth is None:
             return piano_chroma(notes, frame_count(length))
         return audio_chroma(soxr.resample(self._synth.play(notes, 2 * length), self._synth.rate, SAMPLE_RATE))
+
+
+def candidate_of_midi(content: bytes, song: Song) -> Candidate:
+    """Somebody else's cover, as it is, laid on the song's grid. It counts as one hand."""
+    try:
+        midi = read_midi(content)
+    except UsageError as error:
+        return Candidate(failure=str(error))
+    grid = song.analysis.grid
+    notes = nt.retime(nt.excerpt(nt.merge(*midi.tracks), 0, grid.edges[-1]), grid.steps)
+    if not len(notes):
+        return Candidate(failure="holds no pitched notes")
+    return Candidate(Performance(notes, nt.make_notes(), grid.steps(midi.pedal), grid, song.analysis.key))

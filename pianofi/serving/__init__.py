@@ -1,0 +1,1 @@
+"""What the Ray Serve deployments and the gateway share."""

@@ -1,0 +1,92 @@
+"""What every deployment shares, and the one that serves any expert."""
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import ray
+import torch
+
+from pianofi.cancellation import Stopped, stop_signal
+from pianofi.config import Config, Deployment
+from pianofi.errors import PianofiError
+from pianofi.experts import load_expert
+from pianofi.finishing import propose
+from pianofi.nn.device import find_device
+from pianofi.options import Options
+from pianofi.result import Candidate
+from pianofi.serving.logs import log
+
+Result = TypeVar("Result")
+
+
+def app_name(service: str) -> str:
+    """Every service is a Serve application of its own, so that one can be scaled or replaced without the rest."""
+    return f"pianofi-{service}"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A large value in Ray's object store. Wrapped, so that Ray passes the reference on instead of the value."""
+
+    reference: Any
+
+    @classmethod
+    def of(cls, value: object) -> "Stored":
+        return cls(ray.put(value))
+
+    def get(self) -> Any:
+        return ray.get(self.reference)
+
+
+class Worker:
+    """A replica that computes. Its work runs in a thread, which stops at its next checkpoint if the call is dropped."""
+
+    def __init__(self, service: str, config: Config) -> None:
+        self._service = service
+        self._threads = config.deployments.get(service, Deployment()).threads
+
+    async def work(self, request_id: str, task: Callable[[], Result]) -> tuple[Result | PianofiError, float]:
+        """The result and its seconds. An expected failure is returned, since Ray would wrap it in a traceback."""
+        signal = threading.Event()
+
+        def run() -> tuple[Result | PianofiError, float]:
+            torch.set_num_threads(self._threads)
+            stop_signal.set(signal)
+            log(self._service, "started", request_id)
+            started, event = time.perf_counter(), "failed"
+            try:
+                result, event = task(), "finished"
+                return result, time.perf_counter() - started
+            except PianofiError as error:
+                return error, time.perf_counter() - started
+            except Stopped:
+                event = "stopped"
+                return PianofiError("stopped"), 0
+            finally:
+                log(self._service, event, request_id, seconds=round(time.perf_counter() - started, 3))
+
+        thread = asyncio.ensure_future(asyncio.to_thread(run))
+        try:
+            return await asyncio.shield(thread)
+        except asyncio.CancelledError:
+            signal.set()
+            with contextlib.suppress(Exception):
+                await thread  # so that the replica takes no new work beside it
+            raise
+
+
+class ExpertDeployment(Worker):
+    def __init__(self, service: str, config: Config) -> None:
+        super().__init__(service, config)
+        self._expert, self._digest = load_expert(service, config.weights, find_device(config.device))
+
+    async def digest(self) -> str:
+        return self._digest
+
+    async def propose(self, request_id: str, song: Stored, options: Options) -> tuple[Candidate | PianofiError, float]:
+        return await self.work(request_id, lambda: propose(self._expert, song.get(), options))

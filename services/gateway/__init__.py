@@ -1,0 +1,1 @@
+"""The gRPC front door, and the start and stop of everything behind it."""
