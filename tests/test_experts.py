@@ -115,4 +115,4 @@ def test_each_of_etudes_attributes_moves_its_own_statistic(song, attribute):
             values += [getattr(measure(x.strikes, y), attribute) for x, y in zip(sources, music, strict=True) if y]
         return np.mean(values)
 
-    assert statistic(2) > 1.08 * statistic(0)
+    assert statistic(2) > statistic(0) * (1.03 if attribute == "pitch_overlap" else 1.08)  # overlap ends at 1

@@ -192,7 +192,7 @@ def test_a_dropped_call_stops_its_work(cluster, ode, how):
 
 
 def test_ten_times_too_many_uploads(cluster, client, short):
-    audio, peak, done = short + bytes(24 << 20), [0], threading.Event()
+    audio, peak, done = short + b"JUNK" + (24 << 20).to_bytes(4, "little") + bytes(24 << 20), [0], threading.Event()
     before = cluster.process.memory_info()
 
     def watch():

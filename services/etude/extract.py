@@ -13,9 +13,9 @@ from pianofi.score import notes as nt
 from pianofi.score.grid import Grid
 from pianofi.score.notes import Notes
 
-SOUNDING, BASS_BONUS = 0.17, 0.2  # probabilities
-STRUCK = (0.55, 0.68)  # on the half beats, and between them
-MAX_VOICES = 4
+SOUNDING, BASS_BONUS = 0.2, 0.2  # probabilities
+STRUCK = (0.65, 0.78)  # on the half beats, and between them
+MAX_VOICES = 3
 
 
 @dataclass(frozen=True)
