@@ -120,12 +120,12 @@ def test_the_cache_gives_a_full_passes_logits_for_ragged_rows():
     rng, model = np.random.default_rng(0), scrambled(Decoder(TINY))
     cache, rows = Cache(model, 3, context_bars=9), [[], [], []]
     for _ in range(5):
-        for counts in ([70, 3, 5], [1, 0, 1], [1, 1, 0]):
+        for counts in ([70, 3, 5], [1, 0, 1], [0, 1, 0]):
             fed = [rng.integers(tokens.VOCABULARY.size, size=(count, 4)).tolist() for count in counts]
-            for row, more, logits in zip(rows, fed, cache.feed(fed), strict=True):
+            active = [(row, more) for row, more in zip(rows, fed, strict=True) if more]
+            for (row, more), logits in zip(active, cache.feed(fed), strict=True):
                 row += more
-                if more:
-                    assert torch.allclose(logits, model(torch.tensor([row]))[0, -1], atol=1e-4)
+                assert torch.allclose(logits, model(torch.tensor([row]))[0, -1], atol=1e-4)
         cache.next_bar()
 
 

@@ -1,5 +1,6 @@
 """The key/value cache of a batch of sequences that advance a bar at a time."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -23,7 +24,6 @@ class Cache:
         self._states = self._inputs.new_zeros(size.layers, 2, rows, size.heads, 0, size.width // size.heads)
         self._bars = torch.zeros(rows, 0, dtype=torch.long, device=device)
         self._lengths = torch.zeros(rows, 1, dtype=torch.long, device=device)
-        self._rows = torch.arange(rows, device=device)
         self._used = self._bar = 0
 
     def next_bar(self) -> None:
@@ -37,10 +37,12 @@ class Cache:
             self._states[:, :, row, :, : self._used] = self._states[:, :, row].index_select(3, order)
 
     def feed(self, words: list[list[Word]]) -> Tensor:
-        """Append each row's words, and return the logits after its last. A row with none gets meaningless ones."""
+        """Append each row's words, and return the logits after the last word of each row that has any."""
+        active = [row for row, fed in enumerate(words) if fed]
+        rows = slice(active[0], active[-1] + 1)  # those outside have finished their bar, and cost nothing
         count, device = max(map(len, words)), self._inputs.device
-        blank = [0] * len(next(row for row in words if row)[0])
-        fed = torch.tensor([row + [blank] * (count - len(row)) for row in words], device=device)
+        blank = [0] * len(words[active[0]][0])
+        fed = torch.from_numpy(np.array([row + [blank] * (count - len(row)) for row in words[rows]])).to(device)
         counts = torch.tensor([[len(row)] for row in words], device=device)
         start, end = self._used, self._used + count
         if end > self._bars.shape[1]:
@@ -48,13 +50,14 @@ class Cache:
             self._bars = functional.pad(self._bars, (0, count + HEADROOM))
         offsets = torch.arange(count, device=device)
         self._bars[:, start:end] = torch.where(offsets < counts, self._bar, NOTHING)
-        earlier = torch.arange(end, device=device) <= start + offsets[:, None]
-        mask = torch.where((self._bars[:, None, None, :end] != NOTHING) & earlier, 0.0, -1e9)
-        x, turn = self._model.embed(fed, self._inputs, (self._lengths + offsets)[:, None])
-        for block, (keys, values) in zip(self._blocks, self._states, strict=True):
-            query, keys[:, :, start:end], values[:, :, start:end] = block.project(x, turn)
-            x = block.finish(
-                x, functional.scaled_dot_product_attention(query, keys[:, :, :end], values[:, :, :end], mask)
-            )
+        visible = self._bars[rows, None, None, :end] != NOTHING
+        if count > 1:
+            visible = visible & (torch.arange(end, device=device) <= start + offsets[:, None])
+        mask = torch.where(visible, 0.0, -1e9)
+        x, turn = self._model.embed(fed, self._inputs, (self._lengths[rows] + offsets)[:, None])
+        for block, (keys, values) in zip(self._blocks, self._states[:, :, rows, :, :end], strict=True):
+            query, keys[:, :, start:], values[:, :, start:] = block.project(x, turn)
+            x = block.finish(x, functional.scaled_dot_product_attention(query, keys, values, mask))
         self._used, self._lengths = end, self._lengths + counts
-        return functional.linear(self._model.final_layer_norm(x[self._rows, counts[:, 0] - 1]), self._outputs)
+        last = x.flatten(0, 1)[[(row - rows.start) * count + len(words[row]) - 1 for row in active]]
+        return functional.linear(self._model.final_layer_norm(last), self._outputs)

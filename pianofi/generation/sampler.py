@@ -69,7 +69,7 @@ def _sample_sections(
         requests = {row: next(each) for row, each in writers.items()}
         while requests:
             words = [closing[row] + requests[row][0] if row in requests else [] for row in range(len(sections))]
-            logits = cache.feed(words).cpu().numpy()[list(requests)]
+            logits = cache.feed(words).cpu().numpy()
             allowed = np.zeros(logits.shape, bool)
             for mask, (_, ids) in zip(allowed, requests.values(), strict=True):
                 mask[ids] = True

@@ -21,7 +21,7 @@ from pianofi.workflows.outputs import Job
 
 MAX_DEFAULT_JOBS = 8  # each process holds its own torch, about 0.5 GiB at work
 BYTES_PER_JOB = 4 << 20  # of input, below which another process costs more to start than it saves
-SERVER_JOBS = 4
+SERVER_JOBS = 6
 KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
 
 

@@ -10,8 +10,8 @@ from pianofi.experts import Song
 from pianofi.generation.bars import Strikes, bars_of
 from pianofi.generation.grammar import Brief, accompanied, briefs_of
 from pianofi.listener.analysis import Analysis
-from pianofi.score.notes import LOWEST_KEY
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
+from pianofi.score.notes import LOWEST_KEY
 from pianofi.training.piece import Piece
 
 NOTES_PER_SECOND = {"calm": 4.5, "balanced": 7.5, "full": 10.5}  # of accompaniment, by style

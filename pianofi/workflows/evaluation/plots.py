@@ -1,6 +1,7 @@
 """The report's plots, as SVG."""
 
 import io
+import textwrap
 from typing import Any
 
 import matplotlib
@@ -43,7 +44,7 @@ def _grouped_bars(axes: Axes, groups: list[str], series: dict[str, list[float]])
     for index, (label, values) in enumerate(series.items()):
         bars = axes.bar(np.arange(len(groups)) - 0.4 + width * (index + 0.5), values, width, label=label)
         axes.bar_label(bars, fmt="%.2f", fontsize=7)
-    axes.set_xticks(range(len(groups)), groups, fontsize=8)
+    axes.set_xticks(range(len(groups)), [textwrap.fill(group, 12) for group in groups], fontsize=8)
     axes.legend(ncols=len(series), loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
