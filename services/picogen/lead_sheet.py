@@ -56,7 +56,7 @@ def extract(song: Song, style: str) -> list[SheetBar]:
 
 
 def _palette(heard: Analysis) -> Array:
-    """A chord symbol says too little of a riff or a bare fifth, so the performer keeps to what sounds from each step on."""
+    """A chord symbol says too little of a riff or a bare fifth, so the performer keeps to what is heard."""
     strength = np.stack([heard.frame[:, (key - LOWEST_KEY) % 12 :: 12].max(1) for key in range(12)], 1)
     strength = (strength + np.roll(strength, -1, 0)) / 2
     return np.asarray(strength >= HEARD_SHARE * strength.max(1, keepdims=True))
