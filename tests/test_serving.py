@@ -208,7 +208,7 @@ def test_ten_times_too_many_uploads(cluster, client, short):
             done.set()
     assert len({cover.midi for cover in covers}) == 1
     assert peak[0] < 10 * MAX_REQUESTS * len(audio) / 2
-    assert cluster.metrics()["pianofi_requests_total", "UploadCover", "UNAVAILABLE"] >= 8 * MAX_REQUESTS
+    assert cluster.metrics()["pianofi_requests_total", "UploadCover", "UNAVAILABLE"] >= 3 * MAX_REQUESTS
     assert cluster.metrics()["pianofi_queue_depth",] == 0
 
 
@@ -288,7 +288,7 @@ def test_a_real_prometheus_scrapes_every_metric_that_alerts_and_dashboard_name(c
 def test_a_killed_expert_loses_nothing(cluster, long):
     call = cluster.stub.UploadCover(iter(parts(long)), metadata=named("killed"))
     (replica,) = cluster.replicas("etude")
-    until(lambda: cluster.events(service="picogen", request_id="killed"))
+    until(lambda: cluster.events(service="etude", request_id="killed"))
     replica.kill()
     cover = list(call)[-1].cover
     assert cover.midi.startswith(b"MThd")

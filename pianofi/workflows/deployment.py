@@ -52,7 +52,8 @@ def application(service: str, config: Config, has_gpu: bool = False) -> serve.Ap
         logging_config=LOGGING,
         **replicas,
     )(CLASSES.get(service, ExpertDeployment))
-    bound: serve.Application = deployment.bind(service, config.model_copy(update={"token": None}))
+    device = "cpu" if scale.gpus == 0 else config.device
+    bound: serve.Application = deployment.bind(service, config.model_copy(update={"token": None, "device": device}))
     return bound
 
 
