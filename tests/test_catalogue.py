@@ -61,6 +61,12 @@ def test_a_catalogue_its_ledger_and_a_retry(root):
     assert cover(root / "songs.jsonl", "-o", root / "out").stdout.count("already covered") == 2
 
 
+def test_an_empty_manifest_is_a_wrong_call(root):
+    (root / "songs.jsonl").write_bytes(lines(""))
+    result = cover(root / "songs.jsonl", "-o", root / "out")
+    assert (result.exit_code, result.stderr.endswith("no songs\n"), (root / "out").exists()) == (2, True, False)
+
+
 def test_a_folder_in_either_place(root):
     assert cover(root, "-o", root / "out").exit_code == 0
     assert (root / "out/b.mid").read_bytes().startswith(b"MThd")

@@ -1,5 +1,6 @@
 """Catalogues: JSON Lines manifests of any length, their shards, and the ledger of what became of each row."""
 
+import codecs
 import json
 import tempfile
 import zlib
@@ -52,9 +53,11 @@ def read_manifest(manifest: Path, folder: Path) -> Iterator[Job]:
         file = manifest.open("rb")
     except OSError as error:
         raise UsageError(f"{manifest}: cannot be read ({error.strerror or 'not found'})") from error
+    empty = True
     with file:
         for number, line in enumerate(file, 1):
-            if line.strip():
+            if line.removeprefix(codecs.BOM_UTF8).strip():
+                empty = False
                 try:
                     row = Row.model_validate_json(line.decode("utf-8-sig"))
                     if row.status == "failed" and row.id == "":  # its line in the manifest was unusable
@@ -63,6 +66,8 @@ def read_manifest(manifest: Path, folder: Path) -> Iterator[Job]:
                         yield _job(row, manifest.parent, folder)
                 except ValueError as error:
                     yield Job(manifest, folder / f"line {number}", problem=f"line {number}: {_cause(error)}")
+    if empty:
+        raise UsageError(f"{manifest}: no songs")
 
 
 def _job(row: Row, root: Path, folder: Path) -> Job:
