@@ -1,7 +1,6 @@
 """Covers from a `pianofi serve`, with the same call and the same result as a local run."""
 
 import asyncio
-import hashlib
 import io
 import os
 import random
@@ -14,7 +13,7 @@ import grpc
 import numpy as np
 
 from pianofi import wire
-from pianofi.audio.decode import Source, as_wav, decode, naming, open_source
+from pianofi.audio.decode import Source, as_wav, decode, digest_of, naming, open_source
 from pianofi.config import Config, load_config
 from pianofi.errors import AudioError, PianofiError, ServerError, UsageError
 from pianofi.options import SERVER_OPTIONS, Options
@@ -62,8 +61,7 @@ class _Base:
         if isinstance(source, np.ndarray) or sample_rate is not None:
             source = as_wav(decode(source, sample_rate))
         with open_source(source) as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            header = pb.UploadHeader(size=file.seek(0, io.SEEK_END), sha256=digest, options=message)
+            header = pb.UploadHeader(size=file.seek(0, io.SEEK_END), sha256=digest_of(source), options=message)
         return source if isinstance(source, bytes) else Path(source), header
 
     def _wait_after(self, error: Any, tries: int, started: float) -> float:

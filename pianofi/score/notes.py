@@ -94,3 +94,8 @@ def folded_under(notes: Notes, line: Notes) -> Notes:
     steps = notes["onset"].astype(int)
     top = contour(line, steps.max(initial=0) + 1)[steps]
     return on_keyboard(transpose(notes, np.where(top > 0, -12 * ((notes["pitch"] - top) // 12 + 1).clip(0), 0)))
+
+
+def strongest_by_pitch_class(roll: Array, lowest: int = LOWEST_KEY) -> Array:
+    """(times, 12) maxima over the octaves of a roll whose first column is the pitch `lowest`."""
+    return np.stack([roll[:, (pitch_class - lowest) % 12 :: 12].max(1) for pitch_class in range(12)], 1)

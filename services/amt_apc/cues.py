@@ -59,4 +59,4 @@ def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
 
 
 def in_any_octave(roll: Array) -> Array:
-    return np.asarray(np.stack([roll[:, pitch_class == CLASSES].max(1) for pitch_class in range(12)], 1)[:, CLASSES])
+    return nt.strongest_by_pitch_class(roll, PITCHES[0])[:, CLASSES]

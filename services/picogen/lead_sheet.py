@@ -11,7 +11,7 @@ from pianofi.generation.bars import Strikes, bars_of
 from pianofi.generation.grammar import Brief, accompanied, briefs_of
 from pianofi.listener.analysis import Analysis
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
-from pianofi.score.notes import LOWEST_KEY
+from pianofi.score.notes import strongest_by_pitch_class
 from pianofi.training.piece import Piece
 
 NOTES_PER_SECOND = {"calm": 4.5, "balanced": 7.5, "full": 10.5}  # of accompaniment, by style
@@ -57,7 +57,7 @@ def extract(song: Song, style: str) -> list[SheetBar]:
 
 def _palette(heard: Analysis) -> Array:
     """A chord symbol says too little of a riff or a bare fifth, so the performer keeps to what is heard."""
-    strength = np.stack([heard.frame[:, (key - LOWEST_KEY) % 12 :: 12].max(1) for key in range(12)], 1)
+    strength = strongest_by_pitch_class(heard.frame)
     strength = (strength + np.roll(strength, -1, 0)) / 2
     return np.asarray(strength >= HEARD_SHARE * strength.max(1, keepdims=True))
 
