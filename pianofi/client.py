@@ -25,6 +25,8 @@ from pianofi.v1.pianofi_pb2_grpc import PianofiStub
 Result = TypeVar("Result")
 
 FIRST_WAIT, LONGEST_WAIT = 0.2, 5.0  # seconds between tries
+# What grpc.aio reports, in place of the server's status, when a refusal arrives while it is writing a chunk.
+WRITE_AFTER_REFUSAL = (grpc.StatusCode.INTERNAL, "Internal error from Core")
 CHANNEL_OPTIONS = (("grpc.max_receive_message_length", 64 << 20), ("grpc.max_reconnect_backoff_ms", 2000))
 
 
@@ -67,9 +69,10 @@ class _Base:
     def _wait_after(self, error: Any, tries: int, started: float) -> float:
         """Seconds until the next try, if there is to be one."""
         code, details, trailers = error.code(), error.details(), dict(tuple(error.trailing_metadata() or ()))
-        self._reached |= "x-request-id" in trailers
+        cut_off = (code, details) == WRITE_AFTER_REFUSAL
+        self._reached |= cut_off or "x-request-id" in trailers
         patience = self.config.retry_s if self._reached else min(self.config.retry_s, 2)
-        if code == grpc.StatusCode.UNAVAILABLE and time.monotonic() - started < patience:
+        if (cut_off or code == grpc.StatusCode.UNAVAILABLE) and time.monotonic() - started < patience:
             return min(FIRST_WAIT * 2.0 ** min(tries, 9), LONGEST_WAIT) * random.uniform(0.5, 1)
         failure: PianofiError = ServerError(f"{self._address}: {details} ({code.name})")
         if code in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED):
