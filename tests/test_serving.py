@@ -81,7 +81,7 @@ def without_timings(report):
 
 def test_it_is_ready_only_when_warm_and_talks_only_to_loopback(cluster):
     assert "NOT_SERVING" in cluster.statuses
-    assert cluster.events(service="router", request_id="warm-up")
+    assert until(lambda: cluster.events(service="router", request_id="warm-up"))  # Ray forwards logs with a delay
     assert "pianofi.v1.Pianofi" in ProtoReflectionDescriptorDatabase(cluster.channel).get_services()
     family = [cluster.process, *cluster.process.children(recursive=True)]
     connections = [each for process in family for each in process.net_connections()]
