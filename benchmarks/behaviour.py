@@ -16,7 +16,7 @@ from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.decode import decode
 from pianofi.audio.suffixes import recordings_in
 from pianofi.audio.synth import Synth
-from pianofi.experts import Song, load_expert
+from pianofi.experts import Song
 from pianofi.finishing import finish
 from pianofi.generation.bars import to_strikes
 from pianofi.generation.sampler import section_bars
@@ -31,7 +31,7 @@ from pianofi.services.etude.extract import dense_notes, source_bars
 from pianofi.services.reranker.retrieval import bar_features
 
 studio = pianofi.Pianofi(device="cpu")
-experts = {name: load_expert(name, None, studio.device)[0] for name in ("amt-apc", "picogen", "etude")}
+experts = {name: studio.shelf.expert(name) for name in ("amt-apc", "picogen", "etude")}
 
 
 def heard(path):

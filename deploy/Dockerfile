@@ -3,8 +3,8 @@
 FROM python:3.12-slim
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 
-# KubeRay's own probes of the Ray nodes call wget.
-RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/*
+# KubeRay's own probes of the Ray nodes call wget. FluidSynth makes audio and pages.
+RUN apt-get update && apt-get install -y --no-install-recommends wget libfluidsynth3 && rm -rf /var/lib/apt/lists/*
 COPY constraints.txt /source/
 RUN pip install --no-cache-dir --index-url "$TORCH_INDEX" "$(grep '^torch==' /source/constraints.txt)"
 COPY pyproject.toml README.md LICENSE /source/

@@ -13,12 +13,14 @@ import grpc
 import numpy as np
 
 from pianofi import wire
-from pianofi.audio.decode import Source, as_wav, decode, digest_of, naming, open_source
+from pianofi.audio import SAMPLE_RATE
+from pianofi.audio.decode import Source, decode, digest_of, naming, open_source, stem_of
+from pianofi.audio.encode import to_wav
 from pianofi.config import Config, load_config
 from pianofi.errors import AudioError, PianofiError, ServerError, UsageError
 from pianofi.options import SERVER_OPTIONS, Options
 from pianofi.provenance import Models
-from pianofi.result import Cover
+from pianofi.result import Cover, Origin
 from pianofi.v1 import pianofi_pb2 as pb
 from pianofi.v1.pianofi_pb2_grpc import PianofiStub
 
@@ -35,7 +37,7 @@ class _Base:
         self, server: str | None = None, config: Config | str | os.PathLike[str] | None = None, **settings: Any
     ) -> None:
         """`server` is HOST:PORT; `config` and `settings` are as for `Pianofi`."""
-        self.config = config if isinstance(config, Config) else load_config(config, server=server, **settings)
+        self.config = load_config(config, server=server, **settings)
         if not self.config.server:
             raise UsageError("a client needs a server, as HOST:PORT")
         self._address = self.config.server
@@ -50,18 +52,24 @@ class _Base:
         self._reached = False  # once it has, a server that does not answer is taken to be restarting
 
     def _checked(self, options: Options) -> Options:
-        if local := [name for name in SERVER_OPTIONS if getattr(options, name)] + ["weights"] * bool(
-            self.config.weights
-        ):
+        folders = [name for name in ("weights", "adapters", "apc_checkpoint") if getattr(self.config, name)]
+        if local := [name for name in SERVER_OPTIONS if getattr(options, name)] + folders:
             raise UsageError(f"{local[0]} belongs in the server's settings")
         return options
 
-    def _header(
-        self, source: Source, sample_rate: int | None, options: dict[str, Any]
-    ) -> tuple[Path | bytes, pb.UploadHeader]:
-        message = wire.options_message(self._checked(self.config.options(**options)))
+    def _origin(self, source: Source, sample_rate: int | None, options: dict[str, Any]) -> Origin:
+        return Origin(source, sample_rate, self._checked(self.config.options(**options).named(stem_of(source))))
+
+    def _opened(self, channels: Any) -> Any:
+        """A channel from `grpc` or `grpc.aio`."""
+        if self._credentials:
+            return channels.secure_channel(self._address, self._credentials, CHANNEL_OPTIONS)
+        return channels.insecure_channel(self._address, CHANNEL_OPTIONS)
+
+    def _header(self, origin: Origin) -> tuple[Path | bytes, pb.UploadHeader]:
+        source, sample_rate, message = origin.source, origin.sample_rate, wire.options_message(origin.options)
         if isinstance(source, np.ndarray) or sample_rate is not None:
-            source = as_wav(decode(source, sample_rate))
+            source = to_wav(decode(source, sample_rate), SAMPLE_RATE, exact=True)
         with open_source(source) as file:
             header = pb.UploadHeader(size=file.seek(0, io.SEEK_END), sha256=digest_of(source), options=message)
         return source if isinstance(source, bytes) else Path(source), header
@@ -94,11 +102,7 @@ class Client(_Base):
         self, server: str | None = None, config: Config | str | os.PathLike[str] | None = None, **settings: Any
     ) -> None:
         super().__init__(server, config, **settings)
-        self._channel = (
-            grpc.secure_channel(self._address, self._credentials, CHANNEL_OPTIONS)
-            if self._credentials
-            else grpc.insecure_channel(self._address, CHANNEL_OPTIONS)
-        )
+        self._channel = self._opened(grpc)
         self._stub = PianofiStub(self._channel)
         self._models: Models | None = None
 
@@ -111,16 +115,18 @@ class Client(_Base):
             ServerError: if the server cannot be reached or cannot do the work.
         """
         with naming(source):
-            upload = self._header(source, sample_rate, options)
+            upload = self._header(origin := self._origin(source, sample_rate, options))
             events = self._retrying(lambda: list(self._stub.UploadCover(_parts(*upload), timeout, self._metadata)))
-        return wire.cover_of(events[-1].cover)
+        return wire.cover_of(events, origin)
 
     def recipe(self, options: Options) -> dict[str, Any]:
         """Everything but the input that decides the server's cover."""
         if self._models is None:
             info = self._retrying(lambda: self._stub.GetInfo(pb.InfoRequest(), 30, self._metadata))
-            self._models = Models(info.version, dict(info.shared), dict(info.experts))
-        return self._models.recipe(self._checked(options))
+            self._models = Models(info.version, dict(info.shared), dict(info.experts), dict(info.adapters))
+            self._defaults = Config(**wire.given_options(info.defaults))
+        sent = wire.given_options(wire.options_message(self._checked(options)))
+        return self._models.recipe(self._defaults.options(**sent))
 
     def close(self) -> None:
         self._channel.close()
@@ -151,14 +157,10 @@ class AsyncClient(_Base):
     async def cover(
         self, source: Source, *, sample_rate: int | None = None, timeout: float | None = None, **options: Any
     ) -> Cover:
-        self._channel = self._channel or (
-            grpc.aio.secure_channel(self._address, self._credentials, CHANNEL_OPTIONS)
-            if self._credentials
-            else grpc.aio.insecure_channel(self._address, CHANNEL_OPTIONS)
-        )
+        self._channel = self._channel or self._opened(grpc.aio)
         started, tries = time.monotonic(), 0
         with naming(source):
-            upload = await asyncio.to_thread(self._header, source, sample_rate, options)
+            upload = await asyncio.to_thread(self._header, origin := self._origin(source, sample_rate, options))
             while True:
                 call = PianofiStub(self._channel).UploadCover(_parts(*upload), timeout=timeout, metadata=self._metadata)
                 try:
@@ -167,7 +169,7 @@ class AsyncClient(_Base):
                     await asyncio.sleep(self._wait_after(error, tries := tries + 1, started))
                 else:
                     self._reached = True
-                    return wire.cover_of(events[-1].cover)
+                    return wire.cover_of(events, origin)
                 finally:
                     call.cancel()
 

@@ -1,18 +1,27 @@
 """Settings: a TOML file, then `PIANOFI_*` variables, then flags or keywords, each overriding the one before."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, DirectoryPath, Field, FilePath, SecretStr, ValidationError
+from pydantic import DirectoryPath, Field, FilePath, SecretStr, ValidationError
 
 from pianofi.errors import UsageError
-from pianofi.options import FILE_OPTIONS, REGIMES, Options, Strict, comma_separated
+from pianofi.options import FILE_OPTIONS, REGIMES, Options, Strict
 
 PREFIX = "PIANOFI_"
-PATH_SETTINGS = (*FILE_OPTIONS, "weights", "tls_ca", "tls_certificate", "tls_key")
-Format: TypeAlias = Literal["mid", "json"]
+PATH_SETTINGS = (
+    *FILE_OPTIONS,
+    "weights",
+    "adapters",
+    "apc_checkpoint",
+    "amt_checkpoint",
+    "tls_ca",
+    "tls_certificate",
+    "tls_key",
+)
 Port: TypeAlias = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -31,11 +40,13 @@ class Config(Options):
     """The options, and how the work is done."""
 
     format_version: Literal[1] = 1
-    formats: Annotated[tuple[Format, ...], BeforeValidator(comma_separated), Field(min_length=1)] = ("mid", "json")
     keep_candidates: bool = False
     device: str = "auto"
     jobs: int | None = Field(default=None, ge=1)
     weights: DirectoryPath | None = None
+    adapters: DirectoryPath | None = None
+    apc_checkpoint: FilePath | None = None
+    amt_checkpoint: FilePath | None = None
 
     server: str | None = None
     token: SecretStr | None = None
@@ -63,14 +74,17 @@ class Config(Options):
             raise _one_line(error) from None
 
 
-def load_config(file: str | os.PathLike[str] | None = None, **settings: Any) -> Config:
-    """A setting of None counts as not given."""
+def load_config(file: Config | str | os.PathLike[str] | None = None, **settings: Any) -> Config:
+    """A setting of None counts as not given. A Config in place of the file stands for the variables too."""
     variables = {
         name.removeprefix(PREFIX).lower(): value for name, value in os.environ.items() if name.startswith(PREFIX)
     }
     merged: dict[str, Any] = {}
-    for layer in (_read(Path(file)) if file else {}, variables, settings):
-        merged |= _given(layer)
+    if isinstance(file, Config):
+        merged = dict(file) | _given(settings)
+    else:
+        for layer in (_read(Path(file)) if file else {}, variables, settings):
+            merged |= _given(layer)
     try:
         return Config(**merged)
     except ValidationError as error:
@@ -103,9 +117,19 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _one_line(error: ValidationError) -> UsageError:
     problem = error.errors()[-1]  # of a union, the last branch is the one that a file or a flag can give
-    name = ".".join(part for part in problem["loc"] if isinstance(part, str) and "[" not in part)
+    name = ".".join(
+        part for part in problem["loc"] if isinstance(part, str) and not re.search(r"\[|^constrained-", part)
+    )
     if isinstance(cause := problem.get("ctx", {}).get("error"), UsageError):
         return cause
     if problem["type"] == "extra_forbidden":
         return UsageError(f"unknown setting {name!r}")
-    return UsageError(f"{name} = {'...' if name == 'token' else problem['input']}: {problem['msg']}")
+    words = [
+        each["ctx"]["expected"]
+        for each in error.errors()[:-1]
+        if each["loc"][:1] == problem["loc"][:1] and each["type"] == "literal_error"
+    ]
+    cause = problem["msg"].removeprefix("Value error, ") + "".join(
+        f", or be {word}" for word in words[: name in ("tempo", "transpose")]
+    )
+    return UsageError(f"{name} = {'...' if name == 'token' else problem['input']}: {cause}")

@@ -1,12 +1,18 @@
 """What an expert is. Experts register under the entry point `pianofi.experts`, so any package can add one."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
-from pianofi.files import sha256_of
-from pianofi.nn.weights import weights_file
+import numpy as np
+
+from pianofi.listener.repeats import earlier_bars
+from pianofi.score import notes as nt
+from pianofi.score.grid import STEPS_PER_BEAT
+from pianofi.score.harmony import NO_CHORD
+from pianofi.score.lead_sheet import LeadSheet
 
 if TYPE_CHECKING:
     import torch
@@ -27,9 +33,27 @@ class Song:
     analysis: "Analysis"
     tune: "Notes"  # the melody in grid steps, in the register where the right hand will play it
 
+    @cached_property
+    def lead_sheet(self) -> LeadSheet:
+        """The tune and the chords, where the song plays."""
+        heard = self.analysis
+        chords = np.where(heard.audible.reshape(-1, STEPS_PER_BEAT).any(1), heard.chords, NO_CHORD)
+        tune = nt.excerpt(self.tune, 0, heard.grid.step_count)
+        if heard.dictated is None:
+            tune = tune[heard.audible[tune["onset"].astype(int)]]
+        return LeadSheet(heard.grid, heard.key, tune, chords, heard.basses)
+
+    @cached_property
+    def earlier_bars(self) -> "Array":
+        return earlier_bars(self.analysis)
+
 
 class Expert(Protocol):
     shipped_weights: ClassVar[Path]  # a file of the same name in the `weights` setting's folder replaces it
+
+    @property
+    def network(self) -> "torch.nn.Module":
+        """What an adapter is added to."""
 
     def __init__(self, weights: Path, device: "torch.device") -> None: ...
 
@@ -41,13 +65,7 @@ def expert_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
-def load_expert(name: str, weights: Path | None, device: "torch.device") -> tuple[Expert, str]:
-    """The expert, with its weights from the folder if they are there, and their digest."""
-    kind = expert_class(name)
-    path = weights_file(kind.shipped_weights, weights)
-    return kind(path, device), sha256_of(path) if path.is_file() else ""
-
-
+@cache
 def expert_class(name: str) -> type[Expert]:
     found: type[Expert] = entry_points(group=GROUP)[name].load()
     return found

@@ -1,14 +1,17 @@
 """A cover, and the report that goes with it."""
 
-import json
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pianofi.config import Format
+from pianofi.options import Format, Options
 from pianofi.score import notes as nt
+from pianofi.score.lead_sheet import LeadSheet
 from pianofi.score.midi import to_midi
 from pianofi.score.notes import Notes
 from pianofi.score.performance import Performance
+
+if TYPE_CHECKING:
+    from pianofi.audio.decode import Source
 
 REPORT_VERSION = 1
 
@@ -22,6 +25,19 @@ class Recording:
     tuning_cents: float
     tagged_genres: list[str]
     heard_genres: list[str]
+    title: str
+    artist: str
+    lead_sheet: LeadSheet
+    sheet_semitones: int = 0  # by which the user's lead sheet is written above the recording
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The call that made a cover."""
+
+    source: "Source"
+    sample_rate: int | None
+    options: Options
 
 
 @dataclass(frozen=True)
@@ -54,7 +70,13 @@ class Cover:
     tuning_cents: float
     timings: dict[str, float]  # seconds by stage
     provenance: dict[str, Any]
+    lead_sheet: LeadSheet
+    title: str = ""  # from the options or the tags
+    artist: str = ""
+    transposed: int = 0  # semitones above the recording
     warnings: list[str] = field(default_factory=list)  # what a server had to retry
+    files: dict[Format, bytes] = field(default_factory=dict, repr=False)  # made with it, as `formats` asked
+    origin: Origin | None = field(default=None, repr=False)
 
     @property
     def performance(self) -> Performance:
@@ -85,8 +107,12 @@ class Cover:
         return self.performance.grid.metre
 
     @property
+    def metre(self) -> str:
+        return "/".join(map(str, self.performance.grid.signature()))
+
+    @property
     def midi(self) -> bytes:
-        return to_midi(self.performance)
+        return to_midi(self.performance, self.title)
 
     @property
     def verdict(self) -> str:
@@ -109,7 +135,12 @@ class Cover:
             "expert": self.expert,
             "genres": self.genres,
             "genre_source": self.genre_source,
+            "title": self.title,
+            "artist": self.artist,
+            "difficulty": self.provenance["options"]["difficulty"],
             "key": self.key,
+            "transposed": self.transposed,
+            "metre": self.metre,
             "tempo_bpm": round(self.tempo_bpm, 2),
             "beats_per_bar": self.beats_per_bar,
             "tuning_cents": round(self.tuning_cents, 1),
@@ -124,4 +155,7 @@ class Cover:
 
     def as_file(self, file_format: Format) -> bytes:
         """The content of the file that `pianofi cover` writes in a format."""
-        return self.midi if file_format == "mid" else (json.dumps(self.report, indent=2) + "\n").encode()
+        from pianofi.publishing.edition import Edition
+
+        assert self.origin
+        return self.files.get(file_format) or Edition(self, self.origin).file(file_format)

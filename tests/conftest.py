@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import wave
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import pianofi
 from pianofi.audio import SAMPLE_RATE
+from pianofi.audio.encode import to_wav
 from pianofi.experts import Song
 from pianofi.score.register import for_right_hand
 from pianofi.training.band.demo import ODE_TO_JOY, play
@@ -33,6 +35,20 @@ def write_wav(path, samples, rate=SAMPLE_RATE):
         file.setparams((1 if samples.ndim == 1 else samples.shape[1], 2, rate, 0, "NONE", ""))
         file.writeframes(np.rint(samples * 32767).astype("<i2").tobytes())
     return path
+
+
+def musescore(source, target):
+    """Open a file in MuseScore and save it. It complains on its output of a bar that does not add up."""
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(target.parent)}
+    done = subprocess.run(
+        ["mscore3", "-o", target, source], env=environment, capture_output=True, text=True, check=True
+    )
+    assert not re.search("corrupt|incomplete|error at line|invalid", done.stdout + done.stderr, re.I), done.stderr
+    return target
+
+
+def as_wav(samples):
+    return to_wav(samples, SAMPLE_RATE, exact=True)
 
 
 def note_f1(found, planted, tolerance=0.07):
@@ -70,6 +86,11 @@ def ode(renderer):
 def song(studio, ode):
     heard = studio.listen(ode[1], sample_rate=SAMPLE_RATE)
     return Song(ode[1], heard, for_right_hand(heard.melody))
+
+
+@pytest.fixture(scope="session")
+def demo(studio):
+    return studio.cover(DEMO)
 
 
 @pytest.fixture(scope="session")

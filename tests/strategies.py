@@ -1,10 +1,15 @@
 """Seeded random music for property tests."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import strategies as st
 
+from pianofi.experts import Song
+from pianofi.listener.analysis import Analysis
 from pianofi.score import notes as nt
 from pianofi.score.grid import STRAIGHT, TRIPLET, Grid
+from pianofi.score.harmony import CHORD_TONES, NO_CHORD, Key
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -26,3 +31,13 @@ def random_notes(rng, grid, per_step, low=21, high=108):
 
 def random_tune(rng, grid):
     return nt.monophonic(random_notes(rng, grid, rng.uniform(0, 0.7), 60, 93))
+
+
+def random_song(rng):
+    grid = random_grid(rng)
+    grid = replace(grid, compound=bool(grid.swing == TRIPLET and rng.random() < 0.5))
+    steps, tune = grid.step_count, random_tune(rng, grid)
+    chords = np.repeat(rng.integers(NO_CHORD + 1, size=grid.beat_count), rng.integers(1, 5))[: grid.beat_count]
+    basses = np.where(rng.random(len(chords)) < 0.9, chords % 12, CHORD_TONES[chords].argmax(1))
+    key, rolls = Key(int(rng.integers(12)), bool(rng.integers(2))), rng.random((4, steps, 88))
+    return Song(None, Analysis(grid, key, 0, tune, tune[:0], chords, basses, *rolls, rng.uniform(-9, 0, steps)), tune)

@@ -36,7 +36,7 @@ def test_the_whole_tune_is_on_top_and_louder(rng):
     grid = random_grid(rng)
     tune = random_tune(rng, grid)
     level = rng.uniform(-20, 0, grid.step_count)
-    right, left = shape_dynamics(*two_hands(random_notes(rng, grid, 3), tune, grid), tune, level, level < 1)
+    right, left = shape_dynamics(*two_hands(random_notes(rng, grid, 3), tune, grid), tune, level)
     both = nt.merge(right, left)
     for note in tune:
         struck = both[both["onset"] == note["onset"]]
@@ -60,7 +60,7 @@ def test_a_low_triad_is_opened_out():
 def test_dynamics_follow_the_song():
     notes = nt.make_notes(np.arange(0, 128, 2), np.arange(2, 130, 2), 48)
     level = np.repeat([-10.0, 0.0], 64)
-    _, left = shape_dynamics(nt.make_notes(), notes, nt.make_notes(), level, level < 1)
+    _, left = shape_dynamics(nt.make_notes(), notes, nt.make_notes(), level)
     assert left["velocity"][40:].min() - left["velocity"][:24].max() >= 10
 
 

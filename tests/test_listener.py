@@ -8,7 +8,7 @@ import pytest
 from conftest import ffmpeg, note_f1
 
 from pianofi.audio import SAMPLE_RATE
-from pianofi.listener.beats import track_grid
+from pianofi.listener.beats import Pulse, track_grid
 from pianofi.listener.network import FRAME_RATE
 from pianofi.score import notes as nt
 from pianofi.score.grid import STRAIGHT, TRIPLET
@@ -74,7 +74,7 @@ def test_one_short_bar_does_not_shift_the_rest():
     beat[frames] = 0.9
     for offset in (-1, 0, 1):
         downbeat[frames[positions == 0] + offset] = 4
-    grid = track_grid(beat, downbeat, beat)
+    grid = track_grid(Pulse(beat, downbeat, beat))
     assert np.allclose(grid.edges[:-1], frames / FRAME_RATE, atol=0.01)
     assert np.array_equal(grid.positions, positions)
 

@@ -19,13 +19,12 @@ import numpy as np
 import psutil
 import pytest
 from cluster import AUTH, MAX_REQUESTS, PIANOFI, SETTINGS, TOKEN, Cluster, free_port, until
-from conftest import DEMO, EXPERTS, write_wav
+from conftest import DEMO, EXPERTS, as_wav, write_wav
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from typer.testing import CliRunner
 
 import pianofi
 from pianofi.audio import SAMPLE_RATE
-from pianofi.audio.decode import as_wav
 from pianofi.cli.main import app
 from pianofi.v1 import pianofi_pb2 as pb
 
@@ -102,6 +101,17 @@ def test_a_cover_is_the_local_runs(client, studio, ode, tmp_path):
         assert without_timings(remote.report) == without_timings(local.report)
     samples = ode[1][: 4 * SAMPLE_RATE]
     assert client.cover(samples, sample_rate=22050).midi == studio.cover(samples, sample_rate=22050).midi
+
+
+def test_the_pianists_options_and_formats(cluster, client, studio, demo):
+    options = {"difficulty": "easy", "transpose": "easy", "metre": "6/8", "key": "D", "start": 4, "end": "0:20"}
+    options |= {"formats": "musicxml,leadsheet,pdf,wav", "title": "歓喜の歌", "tempo": 120, "max_span": 7}
+    for given in (options, {"lead_sheet": demo.as_file("leadsheet"), "formats": "mid,html", "end": 9}):
+        remote, local = client.cover(DEMO, **given), studio.cover(DEMO, **given)
+        assert (remote.midi, remote.as_file("musicxml")) == (local.midi, local.as_file("musicxml"))
+        assert remote.files == local.files != {}
+    request = pb.CoverRequest(audio=DEMO.read_bytes(), options=pb.Options(formats=["pdf"], end=3, tempo="half"))
+    assert cluster.stub.Cover(request, metadata=AUTH).files["pdf"].startswith(b"%PDF")
 
 
 def test_the_async_client(cluster, studio, short):
@@ -286,9 +296,11 @@ def test_a_real_prometheus_scrapes_every_metric_that_alerts_and_dashboard_name(c
 
 
 def test_a_killed_expert_loses_nothing(cluster, long):
-    call = cluster.stub.UploadCover(iter(parts(long)), metadata=named("killed"))
     (replica,) = cluster.replicas("etude")
-    until(lambda: cluster.events(service="etude", request_id="killed"))
+    call = cluster.stub.UploadCover(iter(parts(long)), metadata=named("killed"))
+    assert [next(call).finished_stage for _ in range(2)] == ["upload", "listen"]
+    idle = replica.cpu_times().user
+    until(lambda: replica.cpu_times().user > idle + 0.2)  # its log line may come only after it has finished
     replica.kill()
     cover = list(call)[-1].cover
     assert cover.midi.startswith(b"MThd")

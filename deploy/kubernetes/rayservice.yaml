@@ -10,6 +10,7 @@ spec:
     applications:
       - { name: pianofi-router, route_prefix: null, import_path: "pianofi.workflows.deployment:build", args: { service: router } }
       - { name: pianofi-reranker, route_prefix: null, import_path: "pianofi.workflows.deployment:build", args: { service: reranker } }
+      - { name: pianofi-publisher, route_prefix: null, import_path: "pianofi.workflows.deployment:build", args: { service: publisher } }
       - name: pianofi-listener
         route_prefix: null
         import_path: pianofi.workflows.deployment:build

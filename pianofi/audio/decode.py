@@ -33,8 +33,12 @@ CANCELLED = 0.01  # share of the channels' energy under which their mean has los
 MAX_DAMAGE = 0.05  # share of packets that may fail to decode
 
 
-def decode(source: Source, sample_rate: int | None = None) -> Array:
-    """Mono float32 samples at SAMPLE_RATE, from a file, its bytes, or an array of samples with its `sample_rate`.
+def decode(
+    source: Source, sample_rate: int | None = None, rate: int = SAMPLE_RATE, start: float = 0, end: float | None = None
+) -> Array:
+    """Mono float32 samples at `rate`, from a file, its bytes, or an array of samples with its `sample_rate`.
+
+    `start` and `end` are the seconds of a passage.
 
     Raises:
         AudioError: with the cause, if there is nothing to cover.
@@ -42,34 +46,27 @@ def decode(source: Source, sample_rate: int | None = None) -> Array:
     if isinstance(source, np.ndarray) != (sample_rate is not None):
         raise UsageError("an array of samples needs its sample_rate, and a file has its own")
     if isinstance(source, np.ndarray):
-        return _mono(partial(_array_blocks, source, sample_rate or 0))
+        return _mono(partial(_array_blocks, source, sample_rate or 0), rate, start, end)
     try:
         with open_source(source) as file:
             check_whole(file)
-            return _mono(partial(_file_blocks, file))
+            return _mono(partial(_file_blocks, file), rate, start, end)
     except av.FFmpegError as error:
         raise AudioError(f"damaged audio ({error.strerror})") from error
     except OSError as error:
         raise AudioError(f"cannot be read ({error.strerror})") from error
 
 
-def as_wav(samples: Array) -> bytes:
-    """A file that decodes to exactly these mono samples at SAMPLE_RATE."""
-    frame = AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
-    frame.sample_rate = SAMPLE_RATE
-    with av.open(buffer := io.BytesIO(), "w", "wav") as container:
-        stream = container.add_stream("pcm_f32le", SAMPLE_RATE, layout="mono")
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return buffer.getvalue()
-
-
-def genre_tag(source: Source) -> str:
-    """The genre that a decodable file's tags state, if any."""
+def tags_of(source: Source) -> dict[str, str]:
+    """A decodable file's tags by their names in lower case. Those of the file count before those of its track."""
     if isinstance(source, np.ndarray):
-        return ""
+        return {}
     with open_source(source) as file, opened(file) as (container, stream):
-        tags = [*container.metadata.items(), *stream.metadata.items()]
-    return "; ".join(value for name, value in tags if name.lower() == "genre")
+        return {name.lower(): value for name, value in [*stream.metadata.items(), *container.metadata.items()]}
+
+
+def stem_of(source: Source) -> str | None:
+    return None if isinstance(source, bytes | np.ndarray) else Path(source).stem
 
 
 def digest_of(source: Source) -> str:
@@ -101,24 +98,27 @@ def open_source(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.Buffe
         raise AudioError(f"cannot be read ({error.strerror})") from error
 
 
-def _mono(read: Callable[[], Blocks]) -> Array:
-    samples, kept = _mixed(read())
+def _mono(read: Callable[[], Blocks], rate: int, start: float, end: float | None) -> Array:
+    samples, kept = _mixed(read(), rate, end)
     if kept < CANCELLED:  # the channels are wired in opposite phase
-        samples, _ = _mixed((rate, block[:1]) for rate, block in read())
-    if len(samples) < MIN_SECONDS * SAMPLE_RATE:
-        raise AudioError(f"too short ({len(samples) / SAMPLE_RATE:.2f} s; a cover needs at least {MIN_SECONDS} s)")
-    if np.ptp(samples[SAMPLE_RATE // 20 : -SAMPLE_RATE // 20]) < 2 * SILENT_PEAK:
+        samples, _ = _mixed(((own_rate, block[:1]) for own_rate, block in read()), rate, end)
+    if start * rate > len(samples):
+        raise AudioError(f"ends at {len(samples) / rate:.1f} s, before the passage starts")
+    samples = samples[round(start * rate) : end and round(end * rate)]
+    if len(samples) < MIN_SECONDS * rate:
+        raise AudioError(f"too short ({len(samples) / rate:.2f} s; a cover needs at least {MIN_SECONDS} s)")
+    if np.ptp(samples[rate // 20 : -rate // 20]) < 2 * SILENT_PEAK:
         raise AudioError("silent")
     return samples
 
 
-def _mixed(blocks: Blocks) -> tuple[Array, float]:
-    """The channels' mean at SAMPLE_RATE, and the share of their energy that it keeps."""
+def _mixed(blocks: Blocks, wanted_rate: int, end: float | None) -> tuple[Array, float]:
+    """The channels' mean until a little after `end`, and the share of their energy that it keeps."""
     parts, seconds, before, after = [np.empty(0, np.float32)], 0.0, 1e-12, 1e-12
     for rate, group in itertools.groupby(blocks, key=lambda block: block[0]):
         if not MIN_RATE <= rate <= MAX_RATE:
             raise AudioError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
-        resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        resampler = soxr.ResampleStream(rate, wanted_rate, 1)
         for _, block in group:
             checkpoint()
             if (seconds := seconds + block.shape[1] / rate) > MAX_SECONDS + 1:
@@ -128,6 +128,8 @@ def _mixed(blocks: Blocks) -> tuple[Array, float]:
             mean = block.mean(0)
             before, after = before + float(energy) / len(block), after + float(mean @ mean)
             parts.append(resampler.resample_chunk(mean))
+            if end is not None and seconds > end + 1:
+                return np.concatenate(parts), after / before
         parts.append(resampler.resample_chunk(parts[0], last=True))
     return np.concatenate(parts), after / before
 

@@ -30,9 +30,7 @@ def reported(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
         try:
             command(*args, **kwargs)
         except ModuleNotFoundError as error:
-            errors.print(
-                f"pianofi: {error.name} is missing; it comes with one of the extras: client, serve, eval or train"
-            )
+            errors.print(f"pianofi: {error.name} is missing; it comes with one of the extras that the README lists")
             raise typer.Exit(WRONG_CALL) from error
         except (PianofiError, OSError) as error:
             errors.print(printable(f"pianofi: {error}"))

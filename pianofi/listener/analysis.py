@@ -27,6 +27,8 @@ class Analysis:
     features: Array  # (steps, keys, channels) what the listener's transcriber reads at the start of the step
     loudness_db: Array  # (steps,) relative to the song's loud parts
     genre: str | None = None  # where the classifier is confident
+    dictated: Array | None = None  # given a lead sheet, the beats on which its chord is not the heard one
+    sheet_semitones: int = 0  # by which that sheet is written above the recording
 
     @property
     def audible(self) -> Array:

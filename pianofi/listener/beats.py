@@ -1,6 +1,6 @@
 """From beat and downbeat activations to the song's grid."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,20 +16,45 @@ BEAT_BIAS = 1.1  # added to a beat's log odds: the network hedges between a temp
 BRISK_BPM, HASTE_COST = 150, 5.0  # per beat and unit of log tempo above it: a pianist would rather count half
 DRIFT = 0.25  # octaves from the main tempo that cost nothing
 STRAY_COST, LEVEL_COST = 2.5, 8.0  # per beat beyond that, and on top of it near half or double
+GIVEN_TEMPO_COST = 200.0  # per beat and unit of log period away from a tempo that the user gave
 METRES = (3, 4)
 TRIPLE_METRE_COST = 0.06  # per beat
 ODD_BAR_COST, METRE_CHANGE_COST = 9.0, 16.0
 DEFAULT_PERIOD = 0.5  # seconds, where no pulse can be found
 
 
-def track_grid(beat: Array, downbeat: Array, onsets: Array) -> Grid:
-    """The grid over the whole recording. All three inputs are per frame; `onsets` is the strength of note starts."""
-    seconds = np.arange(len(beat)) / FRAME_RATE
-    beats = _steadied(_refined(_on_one_level(beat) / RATE, beat))
-    edges = _spanning(beats, len(beat) / FRAME_RATE)
-    evidence = np.interp(edges[:-1], seconds, downbeat) * np.interp(edges[:-1], seconds, beat).clip(max=0.3) / 0.3
-    grid = Grid(edges, _bar_positions(evidence))
-    return replace(grid, swing=TRIPLET) if _has_triplet_feel(grid, seconds, onsets) else grid
+@dataclass(frozen=True)
+class Pulse:
+    """What the grid is found from, per frame."""
+
+    beat: Array  # probability
+    downbeat: Array  # logit, given a beat
+    onsets: Array  # the strength of note starts
+
+    def downbeat_evidence(self, seconds: Array) -> Array:
+        return np.asarray(_at(seconds, self.downbeat) * _at(seconds, self.beat).clip(max=0.3) / 0.3)
+
+    def has_triplet_feel(self, grid: Grid) -> bool:
+        """Whether notes start two thirds into the beat more than on the straight steps around it."""
+        half, two_thirds, three_quarters = (
+            _at(grid.edges[:-1] + share * np.diff(grid.edges), self.onsets).mean() for share in (0.5, TRIPLET, 0.77)
+        )
+        return bool(two_thirds > 1.15 * half and two_thirds > 0.9 * three_quarters)
+
+
+def _at(seconds: Array, per_frame: Array) -> Array:
+    return np.asarray(np.interp(seconds * FRAME_RATE, np.arange(len(per_frame)), per_frame))
+
+
+def track_grid(pulse: Pulse, bpm: float | None = None) -> Grid:
+    """The grid over the whole recording, at about `bpm` if that is given."""
+    if bpm is None:
+        frames = _on_one_level(pulse.beat)
+    else:
+        frames = _best_beats(pulse.beat, GIVEN_TEMPO_COST * (np.abs(np.log(PERIODS * bpm / 60 / RATE)) - 0.03).clip(0))
+    edges = _spanning(_steadied(_refined(frames / RATE, pulse.beat)), len(pulse.beat) / FRAME_RATE)
+    grid = Grid(edges, _bar_positions(pulse.downbeat_evidence(edges[:-1])))
+    return replace(grid, swing=TRIPLET) if pulse.has_triplet_feel(grid) else grid
 
 
 def _on_one_level(beat: Array) -> Array:
@@ -83,7 +108,7 @@ def _best_beats(beat: Array, costs: Array) -> Array:
 def _refined(beats: Array, beat: Array) -> Array:
     """Each beat moved to the centre of the activation around it."""
     offsets = np.linspace(-0.05, 0.05, 11)
-    weights = np.interp(beats[:, None] + offsets, np.arange(len(beat)) / FRAME_RATE, beat) ** 3 + 1e-3
+    weights = _at(beats[:, None] + offsets, beat) ** 3 + 1e-3
     return np.asarray(beats + weights @ offsets / weights.sum(1))
 
 
@@ -125,12 +150,3 @@ def _bar_positions(evidence: Array) -> Array:
     for choices in previous[:0:-1]:
         path.append(choices[path[-1]])
     return np.asarray(places[path[::-1]])
-
-
-def _has_triplet_feel(grid: Grid, seconds: Array, onsets: Array) -> bool:
-    """Whether notes start two thirds into the beat more than on the straight steps around it."""
-    half, two_thirds, three_quarters = (
-        np.interp(grid.edges[:-1] + share * np.diff(grid.edges), seconds, onsets).mean()
-        for share in (0.5, TRIPLET, 0.77)
-    )
-    return bool(two_thirds > 1.15 * half and two_thirds > 0.9 * three_quarters)

@@ -5,24 +5,52 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pianofi.audio import SAMPLE_RATE
-from pianofi.audio.decode import Source, decode, digest_of, genre_tag
+from pianofi.audio.decode import Source, decode, digest_of, tags_of
+from pianofi.errors import AudioError
 from pianofi.experts import Song
 from pianofi.genres import genres_in
+from pianofi.listener.corrections import Corrections
 from pianofi.listener.listener import Listener
+from pianofi.notation.reading import read_lead_sheet
+from pianofi.options import Options, plain_text
 from pianofi.result import Recording
+from pianofi.score.harmony import Key
 from pianofi.score.register import for_right_hand
 
 
 def hear(
-    listener: Listener, source: Source, sample_rate: int | None, timings: dict[str, float]
+    listener: Listener, source: Source, sample_rate: int | None, options: Options, timings: dict[str, float]
 ) -> tuple[Song, Recording]:
+    wanted = corrections_of(options)
     with timed(timings, "decode"):
-        samples, digest, tagged = decode(source, sample_rate), digest_of(source), genres_in(genre_tag(source))
+        samples = decode(source, sample_rate, start=options.start, end=options.end)
+        digest, tags, seconds = digest_of(source), tags_of(source), len(samples) / SAMPLE_RATE
+    if (options.first_downbeat or 0) > options.start + seconds:
+        raise AudioError(f"ends at {options.start + seconds:.1f} s, before the first downbeat")
     with timed(timings, "listen"):
-        heard = listener(samples)
-        song = Song(samples, heard, for_right_hand(heard.melody))
+        heard = listener(samples, wanted)
+        song = Song(samples, heard, heard.melody if wanted.sheet else for_right_hand(heard.melody))
     return song, Recording(
-        digest, len(samples) / SAMPLE_RATE, heard.tuning_cents, tagged, [heard.genre] if heard.genre else []
+        sha256=digest,
+        duration_s=seconds,
+        tuning_cents=heard.tuning_cents,
+        tagged_genres=genres_in(tags.get("genre", "")),
+        heard_genres=[heard.genre] if heard.genre else [],
+        title=options.title or plain_text(tags.get("title", "")),
+        artist=options.artist or plain_text(tags.get("artist", "")),
+        lead_sheet=song.lead_sheet,
+        sheet_semitones=heard.sheet_semitones,
+    )
+
+
+def corrections_of(options: Options) -> Corrections:
+    count, _, value = (options.metre or "").partition("/")
+    return Corrections(
+        options.tempo,
+        (int(count), int(value)) if options.metre else None,
+        None if options.first_downbeat is None else options.first_downbeat - options.start,
+        Key.named(options.key) if options.key else None,
+        read_lead_sheet(options.lead_sheet) if options.lead_sheet else None,
     )
 
 

@@ -1,9 +1,11 @@
 """Weight files: safetensors in half precision, with a format version."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from torch import nn
+from torch import Tensor, nn
 
 from pianofi.errors import UsageError
 from pianofi.files import write_atomically
@@ -12,27 +14,42 @@ FORMAT_VERSION = "1"
 Network = TypeVar("Network", bound=nn.Module)
 
 
-def save_weights(network: nn.Module, path: Path) -> None:
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], facts: Mapping[str, str] | None = None) -> None:
     from safetensors.torch import save  # not at the top, since training needs only torch and numpy
 
-    tensors = {name: value.half().contiguous().cpu() for name, value in network.state_dict().items()}
-    write_atomically(path, save(tensors, {"format_version": FORMAT_VERSION}))
+    halves = {name: value.detach().half().contiguous().cpu() for name, value in tensors.items()}
+    # safetensors orders its metadata at random, so a second entry would give equal weights two digests.
+    stamp = json.dumps([FORMAT_VERSION, facts], sort_keys=True) if facts else FORMAT_VERSION
+    write_atomically(path, save(halves, {"facts" if facts else "format_version": stamp}))
 
 
-def load_weights(network: Network, path: Path) -> Network:
-    """Load strictly, and return the network ready for inference."""
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(path, "pt") as file:
-            if (version := (file.metadata() or {}).get("format_version")) != FORMAT_VERSION:
-                raise UsageError(f"{path}: weights of format {version}; this release reads format {FORMAT_VERSION}")
-            network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except (SafetensorError, RuntimeError, OSError) as error:
+            metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        version, facts = json.loads(metadata["facts"]) if "facts" in metadata else (metadata.get("format_version"), {})
+    except (SafetensorError, OSError, ValueError) as error:
+        raise UsageError(f"{path}: no weights here") from error
+    if version != FORMAT_VERSION:
+        raise UsageError(f"{path}: weights of format {version}; this release reads format {FORMAT_VERSION}")
+    return tensors, facts
+
+
+def save_weights(network: nn.Module, path: Path) -> None:
+    write_tensors(path, network.state_dict())
+
+
+def load_weights(network: Network, path: Path) -> Network:
+    """Load strictly, and return the network ready for inference."""
+    try:
+        network.load_state_dict(read_tensors(path)[0])
+    except RuntimeError as error:
         raise UsageError(f"{path}: no weights for {type(network).__name__} here") from error
     return network.eval()
 
 
-def weights_file(shipped: Path, folder: Path | None) -> Path:
-    """The file of the same name in the user's folder of weights if there is one, else the shipped file."""
-    return folder / shipped.name if folder and (folder / shipped.name).exists() else shipped
+def weights_file(shipped: Path, *folders: Path | None) -> Path:
+    """The file of the same name in the first of the user's folders that has one, else the shipped file."""
+    return next((folder / shipped.name for folder in folders if folder and (folder / shipped.name).exists()), shipped)

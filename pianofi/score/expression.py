@@ -13,20 +13,25 @@ VELOCITY_PER_DB = 1.5
 QUIETEST_DB, LOUDEST_DB = -14, 5  # around the song's usual level
 MELODY_LEAD = 12  # velocity by which the tune stands out from the mean of the notes around it
 SOFTEST, HARDEST = 24, 120
+SHORTEST_PEDAL = 0.55  # seconds
 PEDAL_DELAY = 0.5  # steps after a change at which the pedal goes down again, once the old keys are up
 
 
-def shape_dynamics(right: Notes, left: Notes, melody: Notes, loudness_db: Array, audible: Array) -> tuple[Notes, Notes]:
-    """Add the song's swells to the expert's velocities, and keep the tune above whatever is played under it."""
+def swell_of(loudness_db: Array, audible: Array) -> Array:
+    """By step, how many dB the song lies above its usual level."""
     level = 10 * np.log10(moving_average(10 ** (loudness_db / 10), 2 * STEPS_PER_BEAT))
-    swell = VELOCITY_PER_DB * (level - np.median(level[audible])).clip(QUIETEST_DB, LOUDEST_DB)
+    return np.asarray((level - np.median(level[audible])).clip(QUIETEST_DB, LOUDEST_DB))
+
+
+def shape_dynamics(right: Notes, left: Notes, melody: Notes, swell_db: Array) -> tuple[Notes, Notes]:
+    """Add the song's swells to the expert's velocities, and keep the tune above whatever is played under it."""
     notes = np.concatenate([right, left])
     steps = notes["onset"].astype(int)
     is_tune = np.zeros(len(notes), bool)
     is_tune[: len(right)] = np.isin(right["onset"], melody["onset"]) & (np.diff(right["onset"], append=np.inf) > 0)
-    velocity = notes["velocity"] + swell[steps]
+    velocity = notes["velocity"] + VELOCITY_PER_DB * swell_db[steps]
     total, count = (
-        moving_average(np.bincount(steps, weights, len(level)), 4 * STEPS_PER_BEAT) for weights in (velocity, None)
+        moving_average(np.bincount(steps, weights, len(swell_db)), 4 * STEPS_PER_BEAT) for weights in (velocity, None)
     )
     usual = (total / np.maximum(count, 1e-9))[steps]
     lead = usual + MELODY_LEAD
@@ -45,11 +50,22 @@ def pedalling(notes: Notes, harmony: Array, grid: Grid) -> Array:
     by_beat = (held > 0).reshape(grid.beat_count, STEPS_PER_BEAT, -1).any(1)
     keys = [int.from_bytes(row.tobytes()) for row in np.packbits(by_beat, axis=1)]  # one bit per key
     always = {*grid.bar_edges.tolist(), *(np.flatnonzero(np.diff(harmony)) + 1).tolist()}
-    changes, ringing = [], 0
+    changes: list[int] = []
+    ringing = 0
     for beat, down in enumerate(keys):
-        if beat in always or (ringing & ~down) & (down << 1 | down << 2 | down >> 1 | down >> 2):
+        blurs = (ringing & ~down) & (down << 1 | down << 2 | down >> 1 | down >> 2)
+        if beat in always or (blurs and _is_leisurely(grid, changes[-1], beat, always)):
             changes.append(beat)
             ringing = 0
         ringing |= down
     spans = [span for span in itertools.pairwise([*changes, grid.beat_count]) if any(keys[slice(*span)])]
     return np.asarray(np.reshape(spans, (-1, 2)) * STEPS_PER_BEAT + (PEDAL_DELAY, 0))
+
+
+def _is_leisurely(grid: Grid, since: int, beat: int, always: set[int]) -> bool:
+    """Whether a change on this beat leaves the foot time on both sides."""
+    is_last = beat + 1 in always
+    return bool(
+        min(grid.edges[beat] - grid.edges[since], grid.edges[beat + 1] - grid.edges[beat] if is_last else np.inf)
+        >= SHORTEST_PEDAL
+    )

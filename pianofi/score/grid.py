@@ -1,6 +1,6 @@
 """The song's beats and bars, and the steps that divide each beat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ class Grid:
     edges: Array  # seconds at which each beat starts, then the end of the last
     positions: Array  # each beat's place in its bar, from 0
     swing: float = STRAIGHT
+    compound: bool = False  # a triplet feel that is written with a dotted crotchet to the beat, as in 6/8
 
     @property
     def beat_count(self) -> int:
@@ -53,6 +54,15 @@ class Grid:
         """The commonest number of beats in a bar."""
         last_beats = self.positions[self.bar_edges[1:] - 1]
         return int(np.bincount(last_beats[:-1] if len(last_beats) > 1 else last_beats).argmax()) + 1
+
+    def signature(self, beats: int | None = None) -> tuple[int, int]:
+        """The time signature of a bar of that many beats, by default the commonest."""
+        beats = beats or self.metre
+        return (3 * beats, 8) if self.compound else (beats, 4)
+
+    def beats(self, steps: Array) -> Array:
+        """Steps as beats from the first."""
+        return replace(self, edges=np.arange(self.beat_count + 1.0)).seconds(steps)
 
     @property
     def tempo_bpm(self) -> float:

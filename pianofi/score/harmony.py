@@ -1,7 +1,8 @@
 """Chords and keys."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +25,7 @@ NO_CHORD = 12 * len(QUALITIES)  # every other chord is numbered 12 * quality + r
 CHORD_TONES = np.array(
     [np.isin((np.arange(12) - root) % 12, tones) for tones in QUALITIES.values() for root in range(12)] + [[False] * 12]
 )  # (chords, pitch classes)
+FIFTHS = "FCGDAEB"
 NATURALS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 
 
@@ -51,11 +53,29 @@ def transpose_chords(chords: Array, semitones: int) -> Array:
 class Key:
     tonic: int  # pitch class
     minor: bool
+    spelt: int | None = field(default=None, compare=False)  # the key signature, where somebody has chosen one
+
+    @classmethod
+    def named(cls, name: str) -> "Key":
+        """From a name such as `Eb`, `F#m` or `b flat minor`."""
+        pattern = r"([a-g])[ -]?(?:(#|♯|sharp)|(b|♭|flat))?[ -]?(?:(m|min|minor)|maj|major)?"
+        if not (match := re.fullmatch(pattern, name.strip().lower())):
+            raise ValueError("a key is written like Eb, F#m or B minor")
+        letter, sharp, flat, minor = match.groups()
+        fifths = FIFTHS.index(letter.upper()) - 1 + 7 * (bool(sharp) - bool(flat))
+        return cls.signed(fifths - 3 * bool(minor), bool(minor))
+
+    @classmethod
+    def signed(cls, sharps: int, minor: bool) -> "Key":
+        return cls((7 * sharps - 3 * minor) % 12, minor, sharps if abs(sharps) <= 7 else None)
+
+    def transposed(self, semitones: int) -> "Key":
+        return Key((self.tonic + semitones) % 12, self.minor) if semitones % 12 else self
 
     @property
     def sharps(self) -> int:
-        """The key signature, from -6 (six flats) to 5."""
-        return (7 * (self.tonic + 3 * self.minor) + 6) % 12 - 6
+        """The key signature; by default from -6 (six flats) to 5."""
+        return (7 * (self.tonic + 3 * self.minor) + 6) % 12 - 6 if self.spelt is None else self.spelt
 
     @property
     def scale(self) -> Array:
@@ -65,4 +85,4 @@ class Key:
     def __str__(self) -> str:
         fifths = self.sharps + 3 * self.minor + 1  # the tonic's place on the line of fifths, from F
         accidental = {-1: "b", 0: "", 1: "#"}[fifths // 7]
-        return f"{'FCGDAEB'[fifths % 7]}{accidental} {'minor' if self.minor else 'major'}"
+        return f"{FIFTHS[fifths % 7]}{accidental} {'minor' if self.minor else 'major'}"

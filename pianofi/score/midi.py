@@ -16,7 +16,7 @@ from pianofi.score.performance import Performance
 
 MIDI_SUFFIXES = (".mid", ".midi")
 LONGEST_SECONDS = 2 * 3600
-TICKS_PER_BEAT = 480
+TICKS_PER_QUARTER = 480
 SUSTAIN = 64  # MIDI controller
 RELEASE_TICKS = 8  # a key comes up this early, so that no player meets its next strike first
 
@@ -70,15 +70,16 @@ def _name_of(source: Path | bytes) -> str:
     return "the given MIDI" if isinstance(source, bytes) else str(source)
 
 
-def to_midi(performance: Performance) -> bytes:
+def to_midi(performance: Performance, title: str = "") -> bytes:
     """A track per hand, under a tempo map whose beats and bars fall where the song's do."""
-    grid, score = performance.grid, symusic.Score(TICKS_PER_BEAT)
+    grid, score = performance.grid, symusic.Score(TICKS_PER_QUARTER)
     lead_in = _write_clock(score, grid)
     score.key_signatures.append(symusic.KeySignature(0, performance.key.sharps, int(performance.key.minor)))
-    in_beats = Grid(np.arange(grid.beat_count + 1.0), grid.positions, grid.swing)
+    if title:
+        score.markers.append(symusic.TextMeta(0, title))
 
     def ticks(steps: Array) -> Array:
-        return np.asarray(lead_in + np.rint(in_beats.seconds(steps) * TICKS_PER_BEAT), np.int32)
+        return np.asarray(lead_in + np.rint(grid.beats(steps) * _beat_ticks(grid)), np.int32)
 
     for name, notes in (("Right hand", performance.right), ("Left hand", performance.left)):
         track = symusic.Track(name)
@@ -93,6 +94,10 @@ def to_midi(performance: Performance) -> bytes:
     return bytes(score.dumps_midi())
 
 
+def _beat_ticks(grid: Grid) -> int:
+    return TICKS_PER_QUARTER * 3 // 2 if grid.compound else TICKS_PER_QUARTER
+
+
 def _write_clock(score: Any, grid: Grid) -> int:
     """Add tempos and time signatures, and return the tick of the grid's first beat.
 
@@ -102,14 +107,15 @@ def _write_clock(score: Any, grid: Grid) -> int:
     lead_in = 0
     if microseconds[0] >= 1000:
         halvings = int(np.clip(np.rint(np.log2((grid.edges[1] - grid.edges[0]) / grid.edges[0])), 0, 4))
-        lead_in = TICKS_PER_BEAT >> halvings
+        lead_in = TICKS_PER_QUARTER >> halvings
         score.tempos.append(symusic.Tempo(0, mspq=int(microseconds[0]) << halvings))
         score.time_signatures.append(symusic.TimeSignature(0, 1, 4 << halvings))
-    for beat, length in enumerate(np.diff(microseconds).tolist()):
-        score.tempos.append(symusic.Tempo(lead_in + beat * TICKS_PER_BEAT, mspq=length))
+    beat_ticks = _beat_ticks(grid)
+    for beat, length in enumerate(np.diff(np.rint(microseconds * TICKS_PER_QUARTER / beat_ticks)).tolist()):
+        score.tempos.append(symusic.Tempo(lead_in + beat * beat_ticks, mspq=int(length)))
     lengths = np.diff(grid.bar_edges)
     lengths[-1] = max(lengths[-1], grid.metre)  # the recording may end in mid-bar
     for bar in np.flatnonzero(np.diff(lengths, prepend=0)):
-        tick = lead_in + int(grid.bar_edges[bar]) * TICKS_PER_BEAT
-        score.time_signatures.append(symusic.TimeSignature(tick, int(lengths[bar]), 4))
+        tick = lead_in + int(grid.bar_edges[bar]) * beat_ticks
+        score.time_signatures.append(symusic.TimeSignature(tick, *grid.signature(int(lengths[bar]))))
     return lead_in

@@ -96,6 +96,13 @@ def folded_under(notes: Notes, line: Notes) -> Notes:
     return on_keyboard(transpose(notes, np.where(top > 0, -12 * ((notes["pitch"] - top) // 12 + 1).clip(0), 0)))
 
 
+def onto_pitch_classes(notes: Notes, allowed: Array) -> Notes:
+    """Each note moved to the nearest pitch class that its row of (notes, 12) allows, if that allows any."""
+    moves = np.array(sorted(range(-6, 6), key=abs))
+    fits = np.take_along_axis(allowed, (notes["pitch"][:, None] + moves) % 12, 1)
+    return unique(on_keyboard(transpose(notes, moves[fits.argmax(1)])))
+
+
 def strongest_by_pitch_class(roll: Array, lowest: int = LOWEST_KEY) -> Array:
     """(times, 12) maxima over the octaves of a roll whose first column is the pitch `lowest`."""
     return np.stack([roll[:, (pitch_class - lowest) % 12 :: 12].max(1) for pitch_class in range(12)], 1)

@@ -1,6 +1,6 @@
 """A finished piano part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from pianofi.arrays import Array
 from pianofi.score import notes as nt
 from pianofi.score.grid import Grid
 from pianofi.score.harmony import Key
-from pianofi.score.notes import Notes
+from pianofi.score.notes import HIGHEST_KEY, LOWEST_KEY, Notes
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,15 @@ class Performance:
     @property
     def notes(self) -> Notes:
         return nt.merge(self.right, self.left)
+
+    def transposed(self, semitones: int) -> "Performance":
+        """A note that would leave the keyboard stays an octave nearer."""
+
+        def moved(notes: Notes) -> Notes:
+            pitch = notes["pitch"] + semitones
+            return nt.unique(nt.transpose(notes, semitones + 12 * (pitch < LOWEST_KEY) - 12 * (pitch > HIGHEST_KEY)))
+
+        return replace(self, right=moved(self.right), left=moved(self.left), key=self.key.transposed(semitones))
 
     def sounding(self) -> Notes:
         """The notes in seconds, as long as they ring."""

@@ -14,13 +14,13 @@ MID_PHRASE_COST, PHRASE_COST = 12.0, 4.0  # of changing the octave
 HELD_STEPS = 2 * STEPS_PER_BEAT  # a rest up to this long is played as legato
 
 
-def for_right_hand(melody: Notes) -> Notes:
+def for_right_hand(melody: Notes, centre: int = CENTRE) -> Notes:
     """A line in steps, freed of octave slips, moved by whole phrases into the treble, and played legato."""
     if not len(melody):
         return melody
     line = _without_slips(melody)
     pitches = line["pitch"][:, None] + OCTAVES
-    misfit = ((np.abs(pitches - CENTRE) - 4).clip(0) / 9) ** 2 + 20 * ((pitches < LOWEST) | (pitches > HIGHEST))
+    misfit = ((np.abs(pitches - centre) - 4).clip(0) / 9) ** 2 + 20 * ((pitches < LOWEST) | (pitches > HIGHEST))
     rests = np.append(line["onset"][1:] - line["offset"][:-1], np.inf)
     path = best_path(-misfit, np.where(np.roll(rests, 1) >= 2, PHRASE_COST, MID_PHRASE_COST))
     offset = line["offset"] + np.where(rests <= HELD_STEPS, rests, 2)

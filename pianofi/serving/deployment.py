@@ -14,12 +14,11 @@ import torch
 from pianofi.cancellation import Stopped, stop_signal
 from pianofi.config import Config, Deployment
 from pianofi.errors import PianofiError
-from pianofi.experts import load_expert
 from pianofi.finishing import propose
-from pianofi.nn.device import find_device
 from pianofi.options import Options
 from pianofi.result import Candidate
 from pianofi.serving.logs import log
+from pianofi.shelf import Shelf
 
 Result = TypeVar("Result")
 
@@ -83,10 +82,15 @@ class Worker:
 class ExpertDeployment(Worker):
     def __init__(self, service: str, config: Config) -> None:
         super().__init__(service, config)
-        self._expert, self._digest = load_expert(service, config.weights, find_device(config.device))
+        self._shelf = Shelf(config)
+        self._shelf.expert(service)
+        self._digests = self._shelf.digest(service), self._shelf.adapter_digests([service])
 
-    async def digest(self) -> str:
-        return self._digest
+    async def digests(self) -> tuple[str, dict[str, str]]:
+        """Of its weights, and of its adapters."""
+        return self._digests
 
     async def propose(self, request_id: str, song: Stored, options: Options) -> tuple[Candidate | PianofiError, float]:
-        return await self.work(request_id, lambda: propose(self._expert, song.get(), options))
+        return await self.work(
+            request_id, lambda: propose(self._shelf.expert(self._service, options.adapter), song.get(), options)
+        )

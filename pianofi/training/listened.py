@@ -1,13 +1,15 @@
 """Clips of what the listener hears in other clips, errors included: the later models train on these."""
 
 import zlib
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from pianofi.arrays import moving_average
+from pianofi.arrays import Array, moving_average
+from pianofi.audio.spectrum import BINS_PER_SEMITONE
 from pianofi.listener.activations import NoteActivations, hear_notes, hear_structure
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.listener import Listener, analyse, key_of
@@ -15,13 +17,14 @@ from pianofi.listener.melody import free_notes
 from pianofi.listener.network import FRAME_RATE, REST, NoteNetwork
 from pianofi.score import notes as nt
 from pianofi.score.harmony import Key
-from pianofi.score.notes import LOWEST_KEY
+from pianofi.score.notes import KEYS, LOWEST_KEY
 from pianofi.training.clips import POWER_OF_BYTE, Clip, grid_of, load_clip, piece_arrays, piece_of
-from pianofi.training.remix import UNKNOWN, mastered
+from pianofi.training.remix import UNKNOWN, mastered, shifted
 
 SURE_NOTE, SURE_REST, SURE_SINGING, SURE_NO_VOICE = 0.33, 0.6, 0.4, 0.92  # probabilities
+OTHER_KEYS = (-3, 3)  # semitones: a recording is also heard in these, and the three hearings are averaged
 LABELS = ("edges", "positions", "swing", "chords")
-HEARD = [field.name for field in fields(Analysis) if field.name not in ("grid", "key", "tuning_cents", "genre")]
+HEARD = [field.name for field in fields(Analysis) if field.type in (Array, nt.Notes)]
 
 
 def summary_clip(path: Path, network: NoteNetwork) -> Clip:
@@ -48,7 +51,20 @@ def tune_clip(path: Path, listener: Listener) -> Clip:
     Trained on remixes alone, the note network comes to hear singing only where it sounds like a remix. Labels from
     an early, less specialised network hold it to real productions.
     """
-    heard = _hear(path, load_clip(path), listener.notes)
+    clip = load_clip(path)
+    heard = _hear(path, clip, listener.notes)
+    views = [(0, heard)]
+    for semitones in OTHER_KEYS:
+        moved = {"spectrum": shifted(clip["spectrum"], semitones * BINS_PER_SEMITONE)}
+        views.append((semitones, _hear(path, moved, listener.notes)))
+
+    def agreed(name: str) -> Array:
+        rolls = [getattr(view, name).copy() for _, view in views]
+        for (semitones, _), roll in zip(views, rolls, strict=True):
+            roll[:, :KEYS] = np.roll(roll[:, :KEYS], -semitones, 1)
+        return np.asarray(np.mean(rolls, 0))
+
+    heard = replace(heard, melody=agreed("melody"), voice=agreed("voice"), melody_onset=agreed("melody_onset"))
     key = key_of(heard, hear_structure(listener.structure, heard.summary))
     melody = np.where(heard.melody[:, REST] > SURE_REST, 0, UNKNOWN)
     voice = np.where(heard.voice[:, REST] > SURE_NO_VOICE, 0, UNKNOWN)
@@ -62,7 +78,8 @@ def tune_clip(path: Path, listener: Listener) -> Clip:
 
 def analysis_of(pair: Clip) -> Analysis:
     key = Key(int(pair["heard_key"][0]), bool(pair["heard_key"][1]))
-    return Analysis(grid_of(pair), key, 0, genre=None, **{name: pair[f"heard_{name}"] for name in HEARD})
+    arrays: dict[str, Any] = {name: pair[f"heard_{name}"] for name in HEARD}
+    return Analysis(grid_of(pair), key, 0, **arrays)
 
 
 def _hear(path: Path, clip: Clip, network: NoteNetwork) -> NoteActivations:

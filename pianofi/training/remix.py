@@ -118,13 +118,14 @@ class Remixer:
         kind, real_singer, _ = self._mixes[rng.choice(len(shares), p=shares / shares.sum())]
         backing = random_crop(self._draw(kind, rng), FRAMES, int(rng.integers(-3, 4)), rng)
         power, labels = equalised(backing.power("spectrum"), 2, rng), _backing_labels(backing, kind)
+        real_singer |= bool(kind == "recording" and self._clips["voice"] and _is_unsung(labels) and rng.random() < 0.7)
         if real_singer:
             lead = self._singer_in_key(labels["frame"], rng)
         elif "lead_spectrum" in backing.clip:
             lead = backing
         else:
             return labels | {"power": mastered(power, rng)}
-        _add_lead_labels(labels, lead, over_real_music=kind == "backing")
+        _add_lead_labels(labels, lead, over_real_music=kind != "band")
         return labels | {"power": mastered(power + _produced(lead, rng), rng)}
 
     def _draw(self, kind: str, rng: Generator) -> Clip:
@@ -143,6 +144,10 @@ class Remixer:
                 fit = chroma[sung, (line[sung] + semitones) % 12].sum() / (len(sung) + 10)
                 options.append((fit, Crop(crop.clip, crop.start, crop.speed, int(semitones), FRAMES)))
         return max(options, key=lambda option: option[0])[1]
+
+
+def _is_unsung(labels: Clip) -> bool:
+    return bool((labels["voice"] == REST).mean() > 0.9)
 
 
 def _lengths(clips: list[Clip]) -> Array:

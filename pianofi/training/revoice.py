@@ -39,9 +39,7 @@ def conformed(notes: Notes, source: Notes) -> Notes:
     step, key = np.nonzero(nt.piano_roll(source, steps.max(initial=0) + 1)[1])
     sounding = np.zeros((steps.max(initial=0) + 1, 12), bool)
     sounding[step, (LOWEST_KEY + key) % 12] = True
-    moves = np.array(sorted(range(-6, 6), key=abs))
-    fits = sounding[steps[:, None], (notes["pitch"][:, None] + moves) % 12]
-    return nt.unique(nt.on_keyboard(nt.transpose(notes, moves[fits.argmax(1)])))
+    return nt.onto_pitch_classes(notes, sounding[steps])
 
 
 def _deepened(notes: Notes, depth: float, fullness: float, rng: Generator) -> Notes:

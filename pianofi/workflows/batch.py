@@ -14,7 +14,7 @@ from typing import Any, Literal, Protocol
 from pianofi.audio.decode import Source, digest_of
 from pianofi.config import Config
 from pianofi.errors import PianofiError
-from pianofi.options import Options
+from pianofi.options import SUFFIXES, Options
 from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
@@ -128,20 +128,19 @@ def _settled(job: Job, engine: Engine, overwrite: bool) -> Outcome | None:
 def _suffixes(engine: Engine, options: Options) -> list[str]:
     """Of every file that a song gets."""
     experts = engine.recipe(options)["experts"] if engine.config.keep_candidates else []
-    return [*engine.config.formats, *(f"{expert}.mid" for expert in experts)]
+    return [*(SUFFIXES[name] for name in options.formats), *(f"{expert}.mid" for expert in experts)]
 
 
 def _run(job: Job, engine: Engine, overwrite: bool) -> Outcome:
-    formats = engine.config.formats
     try:
-        suffixes = _suffixes(engine, engine.config.options(**job.options))
+        suffixes = _suffixes(engine, options := engine.config.options(**job.options))
         if not overwrite:
             job.check_replaceable(suffixes)
-        cover = engine.cover(job.source(), **job.options)
-        contents: dict[str, bytes] = {name: cover.as_file(name) for name in formats}
+        cover = engine.cover(job.source(), **{"name": job.song.stem} | job.options)
+        contents: dict[str, bytes] = {SUFFIXES[name]: cover.as_file(name) for name in options.formats}
         for expert, candidate in cover.candidates.items():
             if candidate.performance and f"{expert}.mid" in suffixes:
-                contents[f"{expert}.mid"] = to_midi(candidate.performance)
+                contents[f"{expert}.mid"] = to_midi(candidate.performance, cover.title)
         if not overwrite:  # again, since a long song leaves the user time to save a file there
             job.check_replaceable(suffixes)
         job.write(contents, cover.provenance, complete=not any(each.lost for each in cover.candidates.values()))
@@ -151,8 +150,8 @@ def _run(job: Job, engine: Engine, overwrite: bool) -> Outcome:
         return Outcome(job, "failed", f"cannot write to {job.base.parent} ({error.strerror or error})")
     except Exception as error:  # a fault of ours on one song must not cost the user the others
         return Outcome(job, "failed", f"unexpected {type(error).__name__}: {error}")
-    summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.beats_per_bar}/4, {cover.verdict}"
-    return Outcome(job, "covered", f"{job.path(formats[0])}: {summary}")
+    summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.metre}, {cover.verdict}"
+    return Outcome(job, "covered", f"{job.path(suffixes[0])}: {summary}")
 
 
 _worker: Engine

@@ -9,11 +9,17 @@ from pianofi.config import Config, Deployment, load_config
 from pianofi.errors import UsageError
 from pianofi.experts import expert_names
 from pianofi.services.listener.deployment import ListenerDeployment
+from pianofi.services.publisher.deployment import PublisherDeployment
 from pianofi.services.reranker.deployment import RerankerDeployment
 from pianofi.services.router.deployment import RouterDeployment
 from pianofi.serving.deployment import ExpertDeployment, app_name
 
-CLASSES: dict[str, type] = {"listener": ListenerDeployment, "reranker": RerankerDeployment, "router": RouterDeployment}
+CLASSES: dict[str, type] = {
+    "listener": ListenerDeployment,
+    "reranker": RerankerDeployment,
+    "publisher": PublisherDeployment,
+    "router": RouterDeployment,
+}
 GPU_SHARE = 0.125
 ROUTER_CALLS = 256  # the router only waits, so the gateways' limits are the ones that count
 LOGGING = {"log_level": "WARNING", "enable_access_log": False}
@@ -38,7 +44,11 @@ def deploy(config: Config, services: list[str]) -> None:
 
 def application(service: str, config: Config, has_gpu: bool = False) -> serve.Application:
     scale = config.deployments.get(service, Deployment())
-    gpus = GPU_SHARE * (has_gpu and service not in ("reranker", "router")) if scale.gpus is None else scale.gpus
+    gpus = (
+        GPU_SHARE * (has_gpu and service not in ("reranker", "publisher", "router"))
+        if scale.gpus is None
+        else scale.gpus
+    )
     replicas: dict[str, Any] = {"num_replicas": scale.replicas}
     if scale.max_replicas and scale.max_replicas > scale.replicas:
         limits = {"min_replicas": scale.replicas, "max_replicas": scale.max_replicas, "target_ongoing_requests": 2}

@@ -21,10 +21,11 @@ FULLNESS = 1.2  # brings the default style from the published 7.5 notes a second
 LONGEST = 4 * STEPS_PER_BEAT
 
 
-def decode_notes(logits: Array, tune: Notes, heard: Analysis) -> Notes:
+def decode_notes(logits: Array, tune: Notes, heard: Analysis, emphasis: float = 1.0) -> Notes:
     """Play as many notes in each bar as the network expects there, on the likeliest cells.
 
     One threshold, as in the published system, would flood confident passages and leave doubtful ones empty.
+    `emphasis` scales that count.
     """
     onset = _sigmoid(logits[..., 0] + np.log(ONSET_MASK))
     chosen, in_tune = (roll[:, COMPASS] > 0 for roll in nt.piano_roll(tune, len(onset)))
@@ -33,7 +34,9 @@ def decode_notes(logits: Array, tune: Notes, heard: Analysis) -> Notes:
     merit = onset * (present / (present.max(1, keepdims=True) + 0.1) + 0.1) ** FAITHFULNESS
     merit /= (merit.sum(1, keepdims=True) + 0.05) ** SPREADING
     for start, end in itertools.pairwise(heard.grid.bar_edges * STEPS_PER_BEAT):
-        best = np.argsort(-merit[start:end], axis=None, kind="stable")[: round(FULLNESS * onset[start:end].sum())]
+        best = np.argsort(-merit[start:end], axis=None, kind="stable")[
+            : round(emphasis * FULLNESS * onset[start:end].sum())
+        ]
         chosen[start:end].flat[best] = True
     step, key = np.nonzero(chosen)
     sounding = np.pad(logits[..., 1] > 0, ((0, LONGEST), (0, 0)))

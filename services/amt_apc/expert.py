@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, ClassVar
 import torch
 
 from pianofi.arrays import Array
+from pianofi.controls import controls_of
 from pianofi.experts import Song
 from pianofi.nn.layers import windows
 from pianofi.nn.weights import load_weights
-from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
 from pianofi.services.amt_apc.cues import arranger_inputs
 from pianofi.services.amt_apc.decoding import decode_notes
@@ -19,6 +19,7 @@ from pianofi.services.amt_apc.style import preset, style_of_notes
 if TYPE_CHECKING:
     from pianofi.options import Options
 
+EMPHASIS = {"calm": 0.9, "balanced": 1.0, "full": 1.3}  # the published presets lie close together
 MARGIN = 4  # steps at each end of a window that only give context
 
 
@@ -30,11 +31,13 @@ class AmtApc:
         self.network = load_weights(Arranger(), weights).to(device)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
-        style = style_of_notes(read_notes(options.style_from)) if options.style_from else preset(options.style)
-        return self.in_style(song, style)
+        controls = controls_of(options)
+        if controls.model is not None:
+            return self.in_style(song, style_of_notes(controls.model))
+        return self.in_style(song, preset(controls.style), EMPHASIS[controls.style])
 
     @torch.inference_mode()
-    def in_style(self, song: Song, style: Array) -> Notes:
+    def in_style(self, song: Song, style: Array, emphasis: float = 1.0) -> Notes:
         inputs = arranger_inputs(song.analysis, song.tune)
         vector = torch.from_numpy(style)[None].to(self.device)
         logits = [
@@ -44,4 +47,4 @@ class AmtApc:
             )[0, kept]
             for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
         ]
-        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis)
+        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis, emphasis)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 import torch
 
+from pianofi.controls import controls_of
 from pianofi.experts import Song
 from pianofi.generation.bars import from_strikes
 from pianofi.generation.sampler import Sampling, sample_song
@@ -33,7 +34,8 @@ class Etude:
     def arrange(self, song: Song, options: "Options") -> Notes:
         heard = song.analysis
         bars = source_bars(dense_notes(heard), song.tune, heard.grid, heard.audible)
-        bins = (options.polyphony, options.rhythmic_intensity, options.sustain, options.pitch_overlap)
+        controls = controls_of(options)
+        bins = (controls.polyphony, controls.rhythmic_intensity, controls.sustain, options.pitch_overlap)
         music = sample_song(self.network, lambda bar: write_bar(bars[bar], bins), len(bars), SAMPLING, options.seed)
         notes = from_strikes(music, [bar.brief.bar for bar in bars])
         notes["velocity"] += ACCENTS[heard.grid.step_positions[notes["onset"].astype(int)] % (2 * STEPS_PER_BEAT)]

@@ -15,7 +15,7 @@ from ray import serve
 
 from pianofi import wire
 from pianofi.audio import SAMPLE_RATE
-from pianofi.audio.decode import as_wav
+from pianofi.audio.encode import to_wav
 from pianofi.config import Config
 from pianofi.errors import PianofiError, ServerError
 from pianofi.options import Options
@@ -89,7 +89,9 @@ class Gateway:
         self._servicer.models = await router.models.remote()
         self._monitor.expect(self._servicer.models.experts)
         chord = np.sin(2 * np.pi * np.outer(np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE, (131, 262, 330, 392))).mean(1)
-        async for event in router.options(stream=True).cover.remote("warm-up", Stored.of(as_wav(chord)), Options()):
+        async for event in router.options(stream=True).cover.remote(
+            "warm-up", Stored.of(to_wav(chord, SAMPLE_RATE)), Options()
+        ):
             if isinstance(event, PianofiError):
                 raise event
         while True:

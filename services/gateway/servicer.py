@@ -9,15 +9,15 @@ from typing import Any
 
 from grpc import StatusCode
 
-from pianofi import wire
+from pianofi import result, wire
 from pianofi.audio.container import MAX_SECONDS
+from pianofi.checks import check_files
 from pianofi.config import Config
 from pianofi.errors import AudioError, PianofiError, ServerError, UsageError
 from pianofi.genres import GENRES
 from pianofi.options import ENSEMBLE, SERVER_OPTIONS, Options
 from pianofi.provenance import Models
-from pianofi.result import Cover
-from pianofi.score.midi import read_notes
+from pianofi.publishing.edition import check_formats
 from pianofi.services.gateway.calls import Door, Refusal
 from pianofi.services.gateway.monitor import Monitor
 from pianofi.serving.deployment import Stored
@@ -26,6 +26,7 @@ from pianofi.v1 import pianofi_pb2 as pb
 IDLE_SECONDS = 30  # that an upload may go without CHUNK_BYTES more, since it holds a slot
 BATCH_WINDOW = 4  # items of one batch in work at once
 MAX_CANDIDATES = 16
+MAX_FILE_BYTES = 60 << 20  # in one response
 
 
 class Servicer:
@@ -45,7 +46,11 @@ class Servicer:
             await context.write(pb.CoverEvent(finished_stage="upload"))
             async with aclosing(self._events(request_id, audio, options)) as events:
                 async for event in events:
-                    await context.write(event)
+                    if isinstance(event, str):
+                        await context.write(pb.CoverEvent(finished_stage=event))
+                        continue
+                    for part in await asyncio.to_thread(list, wire.cover_events(event)):
+                        await context.write(part)
 
     async def CoverBatch(self, items: AsyncIterator[pb.BatchItem], context: Any) -> None:
         window, writing = asyncio.Semaphore(BATCH_WINDOW), asyncio.Lock()
@@ -54,11 +59,11 @@ class Servicer:
             try:
                 with self._door.counted("CoverBatch item", item_id, context):
                     async with self._door.slot(wait=True):
-                        result = pb.BatchResult(id=item.id, cover=await self._cover(item_id, item.request))
+                        reply = pb.BatchResult(id=item.id, cover=await self._cover(item_id, item.request))
             except Refusal as refusal:
-                result = pb.BatchResult(id=item.id, error=pb.Error(code=refusal.code.name, message=str(refusal)))
+                reply = pb.BatchResult(id=item.id, error=pb.Error(code=refusal.code.name, message=str(refusal)))
             async with writing:
-                await context.write(result)
+                await context.write(reply)
             window.release()
 
         async with (
@@ -73,7 +78,7 @@ class Servicer:
 
     async def Arrange(self, request: pb.CoverRequest, context: Any) -> pb.Candidate:
         async with self._door.call("Arrange", context) as request_id, self._door.slot():
-            if (options := self._options(request.options)).expert == ENSEMBLE:
+            if (options := await self._options(request.options)).expert == ENSEMBLE:
                 raise UsageError(f"options.expert must name one of {', '.join(self.models.experts)}")
             candidate = await _answer(self.router.arrange.remote(request_id, await _stored(request.audio), options))
             if candidate.failure:
@@ -84,7 +89,7 @@ class Servicer:
         async with self._door.call("Rerank", context) as request_id, self._door.slot():
             if not 0 < len(request.candidates) <= MAX_CANDIDATES:
                 raise UsageError(f"give 1 to {MAX_CANDIDATES} candidates")
-            options, midi = self._options(request.options), dict(sorted(request.candidates.items()))
+            options, midi = await self._options(request.options), dict(sorted(request.candidates.items()))
             winner, scored = await _answer(
                 self.router.rerank.remote(request_id, await _stored(request.audio), midi, options)
             )
@@ -93,7 +98,9 @@ class Servicer:
 
     async def GetPriors(self, request: pb.Options, context: Any) -> pb.ExpertWeights:
         async with self._door.call("GetPriors", context):
-            return pb.ExpertWeights(weights=await _answer(self.router.prior_weights.remote(self._options(request))))
+            return pb.ExpertWeights(
+                weights=await _answer(self.router.prior_weights.remote(await self._options(request)))
+            )
 
     async def GetInfo(self, request: pb.InfoRequest, context: Any) -> pb.Info:
         async with self._door.call("GetInfo", context):
@@ -106,15 +113,20 @@ class Servicer:
                 max_upload_bytes=self._config.max_upload_mb << 20,
                 max_audio_s=MAX_SECONDS,
                 max_requests=self._config.max_requests,
+                defaults=wire.options_message(self._config.options()),
+                adapters=self.models.adapters,
             )
 
-    def _options(self, message: pb.Options) -> Options:
-        """The reranker adds the files that are the server's own."""
+    async def _options(self, message: pb.Options) -> Options:
+        return await asyncio.to_thread(self._checked, message)
+
+    def _checked(self, message: pb.Options) -> Options:
+        """The services add the files that are the server's own."""
         options = self._config.options(**wire.given_options(message)).model_copy(update=dict.fromkeys(SERVER_OPTIONS))
         options.enabled(self.models.experts)
-        for midi in (options.style_from, options.reference):
-            if midi:
-                read_notes(midi)
+        self.models.check_adapter(options)
+        check_files(options)
+        check_formats(options.formats, self._config)
         return options
 
     async def _received(self, parts: AsyncIterator[pb.Upload]) -> tuple[Stored, Options]:
@@ -129,7 +141,7 @@ class Servicer:
                     raise Refusal(
                         StatusCode.RESOURCE_EXHAUSTED, f"larger than the limit of {self._config.max_upload_mb} MiB"
                     )
-                options = self._options(first.header.options)
+                options = await self._options(first.header.options)
                 async for part in parts:
                     if content.tell() + len(part.chunk) > first.header.size:
                         raise Refusal(StatusCode.DATA_LOSS, "the upload is longer than its header says")
@@ -144,20 +156,27 @@ class Servicer:
         return await _stored(content.getvalue()), options
 
     async def _cover(self, request_id: str, request: pb.CoverRequest) -> pb.CoverResponse:
-        options = self._options(request.options)
-        return [event async for event in self._events(request_id, await _stored(request.audio), options)][-1].cover
+        options = await self._options(request.options)
+        *_, cover = [event async for event in self._events(request_id, await _stored(request.audio), options)]
+        assert isinstance(cover, result.Cover)
+        if sum(map(len, cover.files.values())) > MAX_FILE_BYTES:
+            raise Refusal(StatusCode.RESOURCE_EXHAUSTED, "the files are too large for one message; use UploadCover")
+        message = await asyncio.to_thread(wire.cover_message, cover)
+        message.files.update(cover.files.items())
+        return message
 
-    async def _events(self, request_id: str, audio: Stored, options: Options) -> AsyncGenerator[pb.CoverEvent, None]:
+    async def _events(
+        self, request_id: str, audio: Stored, options: Options
+    ) -> AsyncGenerator[str | result.Cover, None]:
+        """The name of each finished stage, then the cover."""
         response = self.router.options(stream=True).cover.remote(request_id, audio, options)
         try:
             async for event in response:
                 if isinstance(event, PianofiError):
                     raise event
-                if isinstance(event, Cover):
+                if isinstance(event, result.Cover):
                     self._monitor.record(event)
-                    yield pb.CoverEvent(cover=await asyncio.to_thread(wire.cover_message, event))
-                else:
-                    yield pb.CoverEvent(finished_stage=event)
+                yield event
         except (asyncio.CancelledError, GeneratorExit):
             response.cancel()  # Serve does not pass a cancellation on by itself
             raise
@@ -169,10 +188,10 @@ async def _stored(audio: bytes) -> Stored:
 
 async def _answer(response: Any) -> Any:
     try:
-        result = await response
+        answer = await response
     except asyncio.CancelledError:
         response.cancel()
         raise
-    if isinstance(result, PianofiError):
-        raise result
-    return result
+    if isinstance(answer, PianofiError):
+        raise answer
+    return answer

@@ -3,10 +3,10 @@
 from pianofi.config import Config
 from pianofi.errors import PianofiError
 from pianofi.listener.hearing import hear
-from pianofi.listener.listener import Listener
-from pianofi.nn.device import find_device
+from pianofi.options import Options
 from pianofi.result import Recording
 from pianofi.serving.deployment import Stored, Worker
+from pianofi.shelf import Shelf
 
 Hearing = tuple[Stored, Recording, dict[str, float]]  # the Song, what the router needs of it, and timings
 
@@ -14,16 +14,16 @@ Hearing = tuple[Stored, Recording, dict[str, float]]  # the Song, what the route
 class ListenerDeployment(Worker):
     def __init__(self, service: str, config: Config) -> None:
         super().__init__(service, config)
-        self._listener = Listener(find_device(config.device), config.weights)
-        self._digests = self._listener.digests
+        self._shelf = Shelf(config)
+        self._digests = self._shelf.listener().digests
 
     async def digests(self) -> dict[str, str]:
         return self._digests
 
-    async def hear(self, request_id: str, audio: Stored) -> tuple[Hearing | PianofiError, float]:
+    async def hear(self, request_id: str, audio: Stored, options: Options) -> tuple[Hearing | PianofiError, float]:
         def task() -> Hearing:
             timings: dict[str, float] = {}
-            song, recording = hear(self._listener, audio.get(), None, timings)
+            song, recording = hear(self._shelf.listener(options.adapter), audio.get(), None, options, timings)
             return Stored.of(song), recording, timings
 
         return await self.work(request_id, task)

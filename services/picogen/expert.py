@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import torch
 
+from pianofi.controls import controls_of
 from pianofi.experts import Song
 from pianofi.generation.bars import from_strikes
 from pianofi.generation.sampler import Sampling, sample_song
@@ -27,6 +28,6 @@ class PiCoGen:
         self.network = load_weights(Performer(), weights).to(device)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
-        sheet = extract(song, options.style)
+        sheet = extract(song, controls_of(options))
         music = sample_song(self.network, lambda bar: write_bar(sheet[bar]), len(sheet), SAMPLING, options.seed)
         return from_strikes(music, [bar.brief.bar for bar in sheet])

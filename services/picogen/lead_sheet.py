@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from pianofi.score.grid import STEPS_PER_BEAT, Grid
 from pianofi.score.notes import strongest_by_pitch_class
 from pianofi.training.piece import Piece
 
-NOTES_PER_SECOND = {"calm": 4.5, "balanced": 7.5, "full": 10.5}  # of accompaniment, by style
+if TYPE_CHECKING:
+    from pianofi.controls import Controls
+
+TUNE_NOTES_PER_SECOND = 1.5
 DENSITY_PER_DB = 0.06  # so that a louder passage is played fuller
-THICKNESS = {"calm": 1.4, "balanced": 1.9, "full": 2.4}
 HEARD_SHARE = 0.4  # of the strongest pitch class
 NOTE_SECONDS = 0.7
 TOUCH, BASS_REGISTER = 74, 38
@@ -42,14 +45,17 @@ class SheetBar:
     palette: list[list[bool]] | None = None  # by position, the pitch classes that the band is heard to play
 
 
-def extract(song: Song, style: str) -> list[SheetBar]:
+def extract(song: Song, controls: "Controls") -> list[SheetBar]:
     """The lead sheet of a heard song."""
     heard, grid = song.analysis, song.analysis.grid
     level = span_means(moving_average(heard.loudness_db.clip(-30), STEPS_PER_BEAT), grid.bar_edges * STEPS_PER_BEAT)
     swell = (level - np.median(heard.loudness_db[heard.audible])).clip(-9, 3)
-    densities = NOTES_PER_SECOND[style] * 60 / grid.tempo_bpm * np.exp(DENSITY_PER_DB * swell)
+    densities = (
+        max(controls.notes_per_s - TUNE_NOTES_PER_SECOND, 1) * 60 / grid.tempo_bpm * np.exp(DENSITY_PER_DB * swell)
+    )
     length = NOTE_SECONDS * grid.tempo_bpm / 60 * STEPS_PER_BEAT
-    directions = [Direction(density, THICKNESS[style], length, TOUCH, BASS_REGISTER) for density in densities]
+    thickness = max(controls.notes_per_strike - 0.2, 1)
+    directions = [Direction(density, thickness, length, TOUCH, BASS_REGISTER) for density in densities]
     sheet = _sheet(briefs_of(song.tune, bars_of(grid), heard.audible), heard.chords, heard.basses, grid, directions)
     palette = _palette(heard).tolist()
     return [replace(bar, palette=[[]] * bar.brief.bar.positions.start + palette[bar.brief.bar.steps]) for bar in sheet]

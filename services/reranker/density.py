@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+from pianofi.controls import controls_of
 from pianofi.options import Options
+from pianofi.score.levels import LEVELS
 
-NOTES_PER_SECOND = {"calm": 6.5, "balanced": 9.0, "full": 12.0}  # what each style asks for
-DENSITY_TOLERANCE = 2.0  # the factor beyond which a candidate is far from that
+DENSITY_TOLERANCE = 2.0  # the factor beyond which a candidate is far from what was asked for
 
 
 def set_aside(densities: Mapping[str, float], options: Options) -> dict[str, str]:
@@ -13,10 +14,10 @@ def set_aside(densities: Mapping[str, float], options: Options) -> dict[str, str
 
     Qmax favours a dump of every note, and outweighs everything else in the final score.
     """
-    wanted = NOTES_PER_SECOND[options.style]
+    wanted = min(controls_of(options).notes_per_s, LEVELS[options.difficulty].usual_density)
     far = {
-        expert: f"{density:.1f} notes a second is far from the style's {wanted:.1f}"
+        expert: f"{density:.1f} notes a second is far from the {wanted:.1f} asked for"
         for expert, density in densities.items()
         if not 1 / DENSITY_TOLERANCE <= density / wanted <= DENSITY_TOLERANCE
     }
-    return far if len(far) < len(densities) and not options.style_from else {}
+    return far if len(far) < len(densities) else {}

@@ -1,14 +1,16 @@
 """Measuring candidates against the song and a reference."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import soxr
 
 from pianofi.arrays import Array
 from pianofi.audio import SAMPLE_RATE
-from pianofi.audio.synth import Synth
+from pianofi.audio.synth import fresh_synth
 from pianofi.errors import UsageError
 from pianofi.experts import Song
 from pianofi.listener.transcription import transcription
@@ -33,9 +35,12 @@ class Reranker:
         if options.signal_weights.retrieval and not options.retrieval_index:
             raise UsageError("signal_weights.retrieval needs a retrieval_index; see `pianofi data index`")
         self._options = options
-        self._reference = read_notes(options.reference) if options.reference else None
-        self._synth = Synth([options.qmax_soundfont], 2 * SAMPLE_RATE, reverb=True) if options.qmax_soundfont else None
-        self._index = Index.load(options.retrieval_index) if options.retrieval_index else None
+        self._reference = None
+        if options.reference:
+            self._reference = nt.excerpt(read_notes(options.reference), options.start, options.end or np.inf)
+        font, index = options.qmax_soundfont, options.retrieval_index
+        self._synth = fresh_synth(font, 2 * SAMPLE_RATE) if font else None
+        self._index = _index(index, index.stat().st_mtime_ns) if index else None
 
     def judge(self, song: Song, candidates: Mapping[str, Candidate]) -> dict[str, Candidate]:
         """The candidates with their signals and Eq. 6's score, less those that are set aside for their density."""
@@ -71,6 +76,11 @@ class Reranker:
         if self._synth is None:
             return piano_chroma(notes, frame_count(length))
         return audio_chroma(soxr.resample(self._synth.play(notes, 2 * length), self._synth.rate, SAMPLE_RATE))
+
+
+@functools.lru_cache(maxsize=1)
+def _index(path: Path, _stamp: int) -> Index:
+    return Index.load(path)
 
 
 def candidate_of_midi(content: bytes, song: Song) -> Candidate:

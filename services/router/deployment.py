@@ -19,7 +19,7 @@ from pianofi.options import Options
 from pianofi.provenance import Models
 from pianofi.result import Candidate, Cover
 from pianofi.services.router import priors
-from pianofi.services.router.selection import blended, choose, winner
+from pianofi.services.router.selection import blended, choose, transposed, transposition, winner
 from pianofi.serving.deployment import Stored, app_name
 from pianofi.serving.logs import log
 
@@ -37,9 +37,12 @@ class RouterDeployment:
             shared = {"priors": sha256_of(priors.SHIPPED)}
             for service in ("listener", "reranker"):
                 shared |= await self._handle(service).digests.remote()
-            self._models = Models(
-                version("pianofi"), shared, {name: await self._handle(name).digest.remote() for name in self._experts}
-            )
+            experts: dict[str, str] = {}
+            adapters: dict[str, str] = {}
+            for name in self._experts:
+                experts[name], own = await self._handle(name).digests.remote()
+                adapters |= own
+            self._models = Models(version("pianofi"), shared, experts, adapters)
         return self._models
 
     async def prior_weights(self, options: Options) -> dict[str, float]:
@@ -53,7 +56,7 @@ class RouterDeployment:
         tasks: list[asyncio.Task[tuple[str, Candidate, float]]] = []
         try:
             names = options.enabled(self._experts)
-            (song, recording, timings), _ = await self._call("listener", "hear", warnings, request_id, audio)
+            (song, recording, timings), _ = await self._call("listener", "hear", warnings, request_id, audio, options)
             yield "listen"
             tasks = [asyncio.create_task(self._propose(name, warnings, request_id, song, options)) for name in names]
             candidates = dict.fromkeys(names, Candidate())  # in the local run's order, which settles ties
@@ -67,6 +70,10 @@ class RouterDeployment:
             yield "rerank"
             cover = choose(candidates, recording, options, (await self.models()).recipe(options), timings)
             log("router", "chose", request_id, expert=cover.expert)
+            if options.published:
+                files, _ = await self._call("publisher", "publish", warnings, request_id, cover, audio, options)
+                cover = replace(cover, files=files)
+                yield "publish"
             yield replace(cover, warnings=warnings)
         except PianofiError as error:
             yield error
@@ -76,16 +83,17 @@ class RouterDeployment:
 
     async def arrange(self, request_id: str, audio: Stored, options: Options) -> Candidate | PianofiError:
         try:
-            (song, _, _), _ = await self._call("listener", "hear", [], request_id, audio)
+            (song, recording, _), _ = await self._call("listener", "hear", [], request_id, audio, options)
         except PianofiError as error:
             return error
-        return (await self._propose(options.expert, [], request_id, song, options))[1]
+        _, candidate, _ = await self._propose(options.expert, [], request_id, song, options)
+        return transposed(candidate, transposition(recording, options))
 
     async def rerank(
         self, request_id: str, audio: Stored, midi: dict[str, bytes], options: Options
     ) -> tuple[str, dict[str, Candidate]] | PianofiError:
         try:
-            (song, recording, _), _ = await self._call("listener", "hear", [], request_id, audio)
+            (song, recording, _), _ = await self._call("listener", "hear", [], request_id, audio, options)
             candidates, _ = await self._call("reranker", "judge", [], request_id, song, midi, options)
             scored = blended(candidates, options.genres or recording.tagged_genres or recording.heard_genres, options)
             return winner(scored), scored

@@ -45,7 +45,30 @@ def choose(
     known = {"caller": list(options.genres), "tags": recording.tagged_genres, "listener": recording.heard_genres}
     genre_source, genres = next(((source, found) for source, found in known.items() if found), (None, []))
     scored = blended(candidates, genres, options)
-    provenance = {"input_sha256": recording.sha256} | recipe
+    semitones = transposition(recording, options)
     return Cover(
-        winner(scored), scored, genres, genre_source, recording.duration_s, recording.tuning_cents, timings, provenance
+        expert=winner(scored),
+        candidates={expert: transposed(candidate, semitones) for expert, candidate in scored.items()},
+        genres=genres,
+        genre_source=genre_source,
+        duration_s=recording.duration_s,
+        tuning_cents=recording.tuning_cents,
+        timings=timings,
+        provenance={"input_sha256": recording.sha256} | recipe,
+        lead_sheet=recording.lead_sheet.transposed(semitones),
+        title=recording.title,
+        artist=recording.artist,
+        transposed=semitones,
     )
+
+
+def transposition(recording: Recording, options: Options) -> int:
+    """Candidates are ranked in the recording's key, so that another key is the same cover."""
+    if options.transpose != "easy":
+        return recording.sheet_semitones if options.transpose is None else options.transpose
+    key = recording.lead_sheet.key
+    return next(semitones for semitones in sorted(range(-6, 6), key=abs) if abs(key.transposed(semitones).sharps) <= 1)
+
+
+def transposed(candidate: Candidate, semitones: int) -> Candidate:
+    return replace(candidate, performance=candidate.performance and candidate.performance.transposed(semitones))

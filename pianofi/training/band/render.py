@@ -11,12 +11,12 @@ from scipy import signal
 from pianofi.arrays import Array
 from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.spectrum import level
-from pianofi.audio.synth import FULL_SCALE, Synth
+from pianofi.audio.synth import Synth
 from pianofi.training.band.parts import DISTORTED_GUITARS, SINGER, Part
 from pianofi.training.band.singer import sing
 
 RENDER_RATE = 2 * SAMPLE_RATE  # FluidSynth aliases when it plays a soundfont far below the rate of its samples
-DITHER = 16 / FULL_SCALE  # all that is left of notes outside an instrument's range
+INAUDIBLE = 2.5e-4  # the peak of notes outside an instrument's range
 
 
 class Renderer:
@@ -30,7 +30,7 @@ class Renderer:
         length = int(seconds * SAMPLE_RATE) * (RENDER_RATE // SAMPLE_RATE)
         total = np.zeros(length, np.float32)
         for part in parts:
-            if len(part.notes) and np.abs(played := self._play(part, length, rng)).max() > DITHER:
+            if len(part.notes) and np.abs(played := self._play(part, length, rng)).max() > INAUDIBLE:
                 if part.role != "drums" and part.program in DISTORTED_GUITARS and rng.random() < 0.6:
                     played = np.tanh(played * np.float32(rng.uniform(1, 6) / level(played)))
                 total += played * np.float32(10 ** (part.level_db / 20) / level(played))

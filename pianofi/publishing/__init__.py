@@ -1,0 +1,1 @@
+"""A cover as sheet music, audio and a web page."""

@@ -1,0 +1,1 @@
+"""Sheet music, audio and pages, as a service."""
