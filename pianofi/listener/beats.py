@@ -17,6 +17,7 @@ BRISK_BPM, HASTE_COST = 150, 5.0  # per beat and unit of log tempo above it: a p
 DRIFT = 0.25  # octaves from the main tempo that cost nothing
 STRAY_COST, LEVEL_COST = 2.5, 8.0  # per beat beyond that, and on top of it near half or double
 GIVEN_TEMPO_COST = 200.0  # per beat and unit of log period away from a tempo that the user gave
+SHUFFLE_BPM = 105  # a slower triplet feel is written in compound time
 METRES = (3, 4)
 TRIPLE_METRE_COST = 0.06  # per beat
 ODD_BAR_COST, METRE_CHANGE_COST = 9.0, 16.0
@@ -54,7 +55,7 @@ def track_grid(pulse: Pulse, bpm: float | None = None) -> Grid:
         frames = _best_beats(pulse.beat, GIVEN_TEMPO_COST * (np.abs(np.log(PERIODS * bpm / 60 / RATE)) - 0.03).clip(0))
     edges = _spanning(_steadied(_refined(frames / RATE, pulse.beat)), len(pulse.beat) / FRAME_RATE)
     grid = Grid(edges, _bar_positions(pulse.downbeat_evidence(edges[:-1])))
-    return replace(grid, swing=TRIPLET) if pulse.has_triplet_feel(grid) else grid
+    return replace(grid, swing=TRIPLET, compound=grid.tempo_bpm < SHUFFLE_BPM) if pulse.has_triplet_feel(grid) else grid
 
 
 def _on_one_level(beat: Array) -> Array:

@@ -46,6 +46,7 @@ def corrected_grid(heard: Grid, pulse: Pulse, wanted: Corrections) -> Grid:
         anchor = _likeliest_downbeat(heard, pulse, level, metre)
     grid = regridded(heard, anchor, level, metre)
     is_triple = compound or (heard.swing == TRIPLET if level == 1 else pulse.has_triplet_feel(grid))
+    compound |= wanted.metre is None and level == 1 and heard.compound
     return replace(grid, swing=TRIPLET if is_triple else STRAIGHT, compound=compound)
 
 

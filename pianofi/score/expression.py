@@ -13,7 +13,7 @@ VELOCITY_PER_DB = 1.5
 QUIETEST_DB, LOUDEST_DB = -14, 5  # around the song's usual level
 MELODY_LEAD = 12  # velocity by which the tune stands out from the mean of the notes around it
 SOFTEST, HARDEST = 24, 120
-SHORTEST_PEDAL = 0.55  # seconds
+SHORTEST_PEDAL = 0.7  # seconds
 PEDAL_DELAY = 0.5  # steps after a change at which the pedal goes down again, once the old keys are up
 
 

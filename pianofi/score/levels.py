@@ -97,14 +97,23 @@ def _plain_left_hand(notes: Notes, sheet: LeadSheet) -> Notes:
 
 
 def _medium(notes: Notes, sheet: LeadSheet, _: Array) -> tuple[Notes, Notes]:
-    return _without_runs(notes, sheet, MEDIUM_RUN_SECONDS), sheet.tune
+    """Between the half beats, the accompaniment has single notes of a run or plays with the tune, and no more."""
+    notes = _without_runs(notes, sheet, MEDIUM_RUN_SECONDS)
+    steps = notes["onset"].astype(int)
+    is_between = (steps % 2 == 1) & (sheet.grid.swing == STRAIGHT) & ~np.isin(steps, sheet.tune["onset"])
+    is_running = np.isin(steps - 1, steps) & np.isin(steps + 1, steps)
+    is_upper = np.diff(steps, prepend=-1) == 0
+    is_late = is_between & ~is_running & ~np.isin(steps - 1, steps)
+    notes["onset"] -= is_late
+    return nt.unique(notes[~is_between | is_late | (is_running & ~is_upper)]), sheet.tune
 
 
 def _without_runs(notes: Notes, sheet: LeadSheet, seconds: float) -> Notes:
     steps = notes["onset"].astype(int)
     is_quick = np.diff(sheet.grid.step_edges)[steps] < seconds
     is_running = np.isin(steps - 1, steps) | np.isin(steps + 1, steps)
-    return np.asarray(notes[~(is_quick & is_running & (steps % 2 == 1))])
+    is_spare = (steps % STEPS_PER_BEAT == 3) & (sheet.grid.swing != STRAIGHT)  # a triplet feel's fourth step
+    return np.asarray(notes[~(is_quick & is_running & (steps % 2 == 1)) & ~is_spare])
 
 
 def _hard(notes: Notes, sheet: LeadSheet, swell_db: Array) -> tuple[Notes, Notes]:
@@ -140,7 +149,7 @@ def _filling(notes: Notes, sheet: LeadSheet, swell_db: Array) -> Notes:
                     (1 + step % 4, step, tops[step] - gap) for gap in range(3, 10) if tones[(tops[step] - gap) % 12]
                 ]
             is_slow = grid.step_edges[step + 1] - grid.step_edges[step] >= HARD_OCTAVE_SECONDS * 0.8
-            if step not in struck and (step % 2 == 0 or is_slow) and tones.any():
+            if step not in struck and (step % 2 == 0 or (is_slow and grid.swing == STRAIGHT)) and tones.any():
                 broken = [pitch for pitch in range(48, 65) if tones[pitch % 12]]
                 added.append((2 * (step % 2), step, broken[(0, 1, 2, 1)[step // (1 if is_slow else 2) % 4]]))
         rows += [(step, step + 2 - step % 2, pitch, velocity) for _, step, pitch in sorted(added)[:missing]]
