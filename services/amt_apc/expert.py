@@ -1,4 +1,4 @@
-"""The AMT-APC expert."""
+"""The AMT-APC expert: our compact arranger, or the published network if it is given that checkpoint."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -8,6 +8,9 @@ import torch
 from pianofi.arrays import Array
 from pianofi.controls import controls_of
 from pianofi.experts import Song
+from pianofi.hft.inference import notes_of
+from pianofi.hft.network import Hft, load_checkpoint
+from pianofi.score import notes as nt
 from pianofi.nn.layers import windows
 from pianofi.nn.weights import load_weights
 from pianofi.score.notes import Notes
@@ -28,7 +31,8 @@ class AmtApc:
 
     def __init__(self, weights: Path, device: torch.device) -> None:
         self.device = device
-        self.network = load_weights(Arranger(), weights).to(device)
+        is_ours = weights.suffix == self.shipped_weights.suffix
+        self.network = (load_weights(Arranger(), weights) if is_ours else load_checkpoint(weights)).to(device)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
         controls = controls_of(options)
@@ -38,6 +42,8 @@ class AmtApc:
 
     @torch.inference_mode()
     def in_style(self, song: Song, style: Array, emphasis: float = 1.0) -> Notes:
+        if isinstance(self.network, Hft):
+            return nt.snap(nt.retime(notes_of(self.network, song.samples, style), song.analysis.grid.steps))
         inputs = arranger_inputs(song.analysis, song.tune)
         vector = torch.from_numpy(style)[None].to(self.device)
         logits = [
