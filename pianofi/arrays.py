@@ -42,3 +42,15 @@ def best_path(scores: Array, change_cost: float | Array) -> Array:
         if totals[time - 1, path[time]] >= totals[time - 1, path[time - 1]] - costs[time]:
             path[time - 1] = path[time]
     return path
+
+
+def unit_rows(values: Array) -> Array:
+    """Rows with a mean of 0 and a length of 1, or less where there is next to nothing."""
+    centred = values - values.mean(1, keepdims=True)
+    return np.asarray(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 0.05))
+
+
+def cross_correlation(fixed: Array, moved: Array) -> Array:
+    """Of two (times, 12) chromagrams, by the delay of `moved` (negative ones last) and the semitones it is raised."""
+    shape = (len(fixed) + len(moved), 12)
+    return np.fft.irfft2(np.fft.rfft2(fixed, shape) * np.fft.rfft2(moved, shape).conj(), shape)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pianofi.metrics.pianism import texture
-from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
 
 if TYPE_CHECKING:
@@ -29,11 +28,16 @@ class Controls:
     model: Notes | None = None  # a cover to imitate, in seconds
 
 
+USUAL = Controls(*STYLES["balanced"], "balanced", *BY_DIFFICULTY["medium"][1:])
+
+
 def controls_of(options: "Options") -> Controls:
-    style, *bins = BY_DIFFICULTY[options.difficulty]
-    style = options.style or style
-    controls = Controls(*STYLES[style], style, *bins)  # type: ignore[arg-type]
+    usual = BY_DIFFICULTY[options.difficulty]
+    style = options.style or usual[0]
+    controls = Controls(*STYLES[style], style, *usual[1:])
     if options.style_from:
+        from pianofi.score.midi import read_notes  # not at the top, since training needs only torch and numpy
+
         controls = _imitating(read_notes(options.style_from))
     given = options.model_dump(include={"polyphony", "rhythmic_intensity", "sustain"}, exclude_none=True)
     return replace(controls, **given)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 import numpy as np
 
 from pianofi.listener.repeats import earlier_bars
+from pianofi.metrics.chroma import audio_chroma
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import NO_CHORD
@@ -44,8 +45,18 @@ class Song:
         return LeadSheet(heard.grid, heard.key, tune, chords, heard.basses)
 
     @cached_property
+    def chroma(self) -> "Array":
+        """(frames, 12) at CHROMA_RATE."""
+        return audio_chroma(self.samples)
+
+    @cached_property
     def earlier_bars(self) -> "Array":
         return earlier_bars(self.analysis)
+
+    @property
+    def new_bars(self) -> "Array":
+        """Which bars repeat no other. Whatever an expert plays in the rest is replaced."""
+        return np.asarray(self.earlier_bars == np.arange(len(self.earlier_bars)))
 
 
 class Expert(Protocol):

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pianofi.arrays import span_means
 from pianofi.controls import controls_of
 from pianofi.experts import Expert, Song
+from pianofi.metrics.chroma import CHROMA_RATE
 from pianofi.options import Options
 from pianofi.result import Candidate
 from pianofi.score import notes as nt
@@ -17,6 +19,7 @@ from pianofi.score.harmony import CHORD_TONES
 from pianofi.score.levels import level_for
 from pianofi.score.notes import Notes
 from pianofi.score.performance import Performance
+from pianofi.score.voicing import voiced
 
 NO_NOTES = "no notes can be heard in it"
 STRETCHES = (1, 2, 3)  # of an accompanying note's length, by `sustain`
@@ -39,9 +42,11 @@ def finish(notes: Notes, song: Song, options: Options) -> Performance:
     notes, tune = notes[heard.audible[notes["onset"].astype(int)]], sheet.tune.copy()
     if len(notes):  # where the expert has not played a note of the tune, it is as loud as its neighbours
         tune["velocity"] = np.interp(tune["onset"], notes["onset"], notes["velocity"])
-    in_tune = np.isin(notes["onset"] * 128 + notes["pitch"], tune["onset"] * 128 + tune["pitch"])
+    in_tune = nt.are_among(notes, tune)
     tune["velocity"][tune["onset"].searchsorted(notes["onset"][in_tune])] = notes["velocity"][in_tune]
     notes = without_strays(notes[~in_tune], sheet, nt.strongest_by_pitch_class(heard.frame))
+    if options.pitch_overlap == 2:
+        notes = voiced(notes, sheet, span_means(song.chroma, heard.grid.edges * CHROMA_RATE))
     notes = _as_dictated(echoed(notes, sheet, song.earlier_bars), song)
     notes = legato(notes[heard.audible[notes["onset"].astype(int)]], sheet, STRETCHES[controls_of(options).sustain])
     notes = with_ending(notes, sheet)

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
 
 import pianofi
 from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.encode import to_wav
+from pianofi.cli.main import app
 from pianofi.experts import Song
 from pianofi.score.register import for_right_hand
 from pianofi.training.band.demo import ODE_TO_JOY, play
@@ -45,6 +47,10 @@ def musescore(source, target):
     )
     assert not re.search("corrupt|incomplete|error at line|invalid", done.stdout + done.stderr, re.I), done.stderr
     return target
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def as_wav(samples):

@@ -40,4 +40,8 @@ def random_song(rng):
     chords = np.repeat(rng.integers(NO_CHORD + 1, size=grid.beat_count), rng.integers(1, 5))[: grid.beat_count]
     basses = np.where(rng.random(len(chords)) < 0.9, chords % 12, CHORD_TONES[chords].argmax(1))
     key, rolls = Key(int(rng.integers(12)), bool(rng.integers(2))), rng.random((4, steps, 88))
-    return Song(None, Analysis(grid, key, 0, tune, tune[:0], chords, basses, *rolls, rng.uniform(-9, 0, steps)), tune)
+    return Song(
+        rng.normal(size=int(grid.edges[-1] * 16000)).astype("f4"),
+        Analysis(grid, key, 0, tune, tune[:0], chords, basses, *rolls, rng.uniform(-9, 0, steps)),
+        tune,
+    )

@@ -84,7 +84,7 @@ def test_shards_share_every_row_out_once(tmp_path):
 def test_the_bookkeeping_of_a_long_catalogue_is_flat(tmp_path, monkeypatch):
     """Covering is left out, so that only the manifest, the queue of work and the ledger are measured."""
     monkeypatch.setattr(batch, "_engine", lambda config: None)
-    monkeypatch.setattr(batch, "_run", lambda job, engine, overwrite: batch.Outcome(job, "covered", ""))
+    monkeypatch.setattr(batch, "_run", lambda engine, overwrite, job: batch.Outcome(job, "covered", ""))
 
     def peak(rows):
         (tmp_path / "m.jsonl").write_bytes(lines(*({"id": index, "uri": "a.wav"} for index in range(rows))))

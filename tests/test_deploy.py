@@ -51,7 +51,7 @@ def test_the_serve_configurations(name):
     from pianofi.workflows.deployment import application, services_of
 
     config = load_config(ROOT / f"deploy/serve/{name}.toml")
-    assert len([application(service, config) for service in services_of(config)]) == 6
+    assert len([application(service, config) for service in services_of(config)]) == 7
 
 
 def test_another_address_demands_a_token():

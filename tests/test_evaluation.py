@@ -4,12 +4,10 @@ import tomllib
 
 import numpy as np
 import pytest
-from conftest import EXPERTS, write_wav
-from typer.testing import CliRunner
+from conftest import EXPERTS, run, write_wav
 
 import pianofi
 from pianofi.audio import SAMPLE_RATE
-from pianofi.cli.main import app
 from pianofi.config import load_config
 from pianofi.errors import UsageError
 from pianofi.score import notes as nt
@@ -39,10 +37,6 @@ class Broken(Roots):
 class Mute(Roots):
     def arrange(self, song, options): return make_notes()
 """
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ def test_random_weights_still_write_whole_valid_bars_around_the_tune(rng):
         (Performer(TINY), lambda index: picogen_decoding.write_bar(sheet[index])),
         (Decoder(TINY), lambda index: etude_decoding.write_bar(sources[index], [1, 1, 1, 1])),
     ]:
-        music = sample_song(scrambled(model), writer, len(sheet), Sampling(2, 1.0), 0)
+        music = sample_song(scrambled(model), writer, np.ones(len(sheet), bool), Sampling(2, 1.0), 0)
         for bar, strikes in zip(sheet, music, strict=True):
             assert set(bar.brief.tune) <= set(strikes) <= set(bar.brief.bar.positions)
             assert sum(map(len, strikes.values())) > len(bar.brief.tune)

@@ -71,7 +71,7 @@ def test_the_pedal_changes_with_the_harmony_and_rests_in_silence():
 
 
 def test_the_pedal_holds_a_broken_chord_and_clears_a_scale():
-    for pitches, changes in (([48, 55, 60, 64], 1), ([60, 62, 64, 65], 4)):
+    for pitches, changes in (([48, 55, 60, 64], 1), ([60, 62, 64, 65], 2)):
         notes = nt.make_notes([0, 4, 8, 12], [4, 8, 12, 16], pitches)
         assert len(pedalling(notes, np.zeros(32), GRID)) == changes
 

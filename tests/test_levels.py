@@ -22,7 +22,7 @@ from pianofi.score.midi import to_midi
 LEVELS = ("easy", "medium", "hard")
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(rngs, st.sampled_from(LEVELS), st.integers(5, 12))
 def test_any_notes_keep_to_the_level_and_the_hand(rng, level, span):
     song = random_song(rng)

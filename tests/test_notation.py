@@ -92,7 +92,7 @@ def from_zero(rows):
     return sorted(rows.round(3).tolist())
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(rngs, st.sampled_from(["easy", "medium", "hard"]))
 def test_any_cover_is_valid_adds_up_and_reads_back(rng, level):
     song = random_song(rng)

@@ -114,6 +114,17 @@ def test_the_pianists_options_and_formats(cluster, client, studio, demo):
     assert cluster.stub.Cover(request, metadata=AUTH).files["pdf"].startswith(b"%PDF")
 
 
+def test_concurrent_calls_keep_their_own_adapters(client, studio, short):
+    adapters = ["ballad", None, "ballad"]
+    with ThreadPoolExecutor(3) as pool:
+        covers = list(pool.map(lambda adapter: client.cover(short, adapter=adapter), adapters))
+    local = [studio.cover(short, adapter=adapter) for adapter in adapters]
+    assert [(each.midi, each.provenance) for each in covers] == [(each.midi, each.provenance) for each in local]
+    assert covers[0].midi != covers[1].midi
+    with pytest.raises(pianofi.UsageError, match="unknown adapter"):
+        client.cover(short, adapter="other")
+
+
 def test_the_async_client(cluster, studio, short):
     async def covers():
         async with pianofi.AsyncClient(cluster.address, token=TOKEN) as client:

@@ -18,9 +18,11 @@ from pianofi.training.corpora.lead_sheets import read_openewld
 from pianofi.training.corpora.pianos import read_pop1k7, read_pop909
 from pianofi.training.corpora.rwc import read_rwc
 from pianofi.training.corpora.singing import notes_of_pitch_curve
+from pianofi.training.corpus import Corpus
 from pianofi.training.loop import Schedule, train
 from pianofi.training.remix import Remixer
 from pianofi.training.split import split_of
+from pianofi.workflows import training
 
 CPU = torch.device("cpu")
 
@@ -127,7 +129,7 @@ def test_no_variant_comes_from_a_held_out_song(cache):
 def test_a_killed_run_resumes_to_the_same_weights(cache, tmp_path):
     def trained(folder, report):
         torch.manual_seed(0)
-        recipe = PerformerRecipe(cache)
+        recipe = PerformerRecipe(Corpus(cache))
         train(recipe, Schedule(4, checkpoint_every=2, validation_batches=1), folder, CPU, report)
         return recipe.network.state_dict()
 
@@ -145,10 +147,12 @@ def test_a_killed_run_resumes_to_the_same_weights(cache, tmp_path):
 
 
 @pytest.mark.parametrize("model", ["notes", "structure", "genre", *EXPERTS])
-def test_trained_weights_replace_the_shipped_ones(cache, studio, tmp_path, model):
+def test_trained_weights_replace_the_shipped_ones(cache, studio, tmp_path, monkeypatch, model):
+    monkeypatch.setattr(training, "BIGRAM_BATCHES", 1)
+    monkeypatch.setitem(training.SCHEDULES, model, Schedule(1, validation_batches=1))
     run("train", model, cache, tmp_path, "--steps", 1, "--device", "cpu")
     expert = model if model in EXPERTS else "amt-apc"
-    ours = pianofi.cover(DEMO, expert=expert, weights=tmp_path).provenance["weights"]
+    ours = pianofi.cover(DEMO, end=5, expert=expert, weights=tmp_path).provenance["weights"]
     shipped = studio.recipe(studio.config.options(expert=expert))["weights"]
     assert [name for name in ours if ours[name] != shipped[name]] == [model]
 

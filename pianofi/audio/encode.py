@@ -2,26 +2,39 @@
 
 import io
 from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 import av
 import lameenc
 import numpy as np
 from av.audio.frame import AudioFrame
+from av.audio.stream import AudioStream
 
 from pianofi.arrays import Array
 from pianofi.cancellation import checkpoint
 
 BLOCK = 1 << 18  # samples
+OPUS_RATE = 48000
 LAME_EFFORT = 7  # of 0 (most) to 9; at these bit rates, more only costs time
 LAME_DELAY = 576  # samples that the encoder puts before the audio
 
 
 def to_wav(samples: Array, rate: int, tags: Mapping[str, str] | None = None, exact: bool = False) -> bytes:
     """From (samples,) or (samples, 2) floats, in 16 bits or so that it decodes to the very same numbers."""
+    return _encoded(samples, rate, "wav", "pcm_f32le" if exact else "pcm_s16le", tags)
+
+
+def to_opus(samples: Array, rate: int = OPUS_RATE, kilobits: int = 64, tags: Mapping[str, str] | None = None) -> bytes:
+    return _encoded(samples, rate, "opus", "libopus", tags, bit_rate=1000 * kilobits)
+
+
+def _encoded(
+    samples: Array, rate: int, kind: str, codec: str, tags: Mapping[str, str] | None, **settings: Any
+) -> bytes:
     layout = "mono" if samples.ndim == 1 else "stereo"
-    with av.open(buffer := io.BytesIO(), "w", "wav") as container:
+    with av.open(buffer := io.BytesIO(), "w", kind) as container:
         container.metadata.update(tags or {})
-        stream = container.add_stream("pcm_f32le" if exact else "pcm_s16le", rate, layout=layout)
+        stream = cast(AudioStream, container.add_stream(codec, rate, layout=layout, **settings))
         for block in _blocks(samples):
             frame = AudioFrame.from_ndarray(block.astype(np.float32).reshape(1, -1), "flt", layout)
             frame.sample_rate = rate

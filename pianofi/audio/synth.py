@@ -1,6 +1,7 @@
 """Playing notes through FluidSynth."""
 
 import functools
+import weakref
 from collections.abc import Sequence
 from ctypes import c_int, c_void_p
 from pathlib import Path
@@ -33,6 +34,7 @@ class Synth:
         settings = {"synth.reverb.active": int(reverb), "synth.chorus.active": 0, "synth.lock-memory": 0}
         self.rate = rate
         self._synth = fluidsynth.Synth(gain=0.4, samplerate=rate, channels=16, **settings)
+        weakref.finalize(self, self._synth.delete)
         self.fonts: list[int] = [self._synth.sfload(str(path)) for path in soundfonts]
         if -1 in self.fonts:
             raise UsageError(f"{soundfonts[self.fonts.index(-1)]}: a damaged soundfont")
@@ -40,10 +42,6 @@ class Synth:
         channel = [("out", c_void_p, 1), ("offset", c_int, 1), ("stride", c_int, 1)]
         arguments = [("synth", c_void_p, 1), ("length", c_int, 1), *channel, *channel]
         self._write = fluidsynth.cfunc("fluid_synth_write_float", c_int, *arguments)
-
-    def __del__(self) -> None:
-        if hasattr(self, "_synth"):
-            self._synth.delete()
 
     def play(self, notes: Notes, length: int, *voice: Any, **named: Any) -> Array:
         """`play_stereo` in mono."""

@@ -8,7 +8,6 @@ import typer
 from rich.progress import track
 
 from pianofi.cli.console import errors, printable, reported
-from pianofi.errors import UsageError
 
 if TYPE_CHECKING:
     from pianofi.training.prepare import Task
@@ -141,11 +140,10 @@ def index(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Index the bars of piano arrangements, for retrieval reranking."""
-    from pianofi.files import write_atomically
+    from pianofi.files import check_free, write_atomically
     from pianofi.services.reranker.retrieval import Index, arrangements_in
 
-    if file.exists() and not overwrite:
-        raise UsageError(f"{file} exists; pass --overwrite to replace it")
+    check_free(file, overwrite)
     built = Index.build(arrangements_in(folder, lambda problem: errors.print(printable(f"Left out {problem}"))))
     write_atomically(file, built.to_bytes())
     errors.print(f"{len(built.bars)} bars indexed")

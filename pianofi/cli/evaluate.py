@@ -1,7 +1,8 @@
 """`pianofi eval` and `pianofi calibrate`."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.progress import track
@@ -11,9 +12,10 @@ from pianofi.cli.console import FAILED, errors, output, printable, reported
 from pianofi.errors import UsageError
 
 if TYPE_CHECKING:
-    from pianofi.config import Config
+    from pianofi.api import Pianofi
     from pianofi.workflows.evaluation.study import Study
 
+Item = TypeVar("Item")
 Songs = Annotated[Path, typer.Argument(exists=True, help="A folder of songs, or a CSV or JSON Lines manifest.")]
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="A TOML file of settings.")]
 Cache = Annotated[Path, typer.Option(file_okay=False, help="Where candidates are kept between runs.")]
@@ -29,24 +31,34 @@ def evaluate(
     system: Annotated[
         list[str] | None, typer.Option(help="NAME=FOLDER of another system's covers; repeatable.")
     ] = None,
+    adapter: Annotated[
+        str, typer.Option(help="Measure each expert with this adapter too, unless it is `none`.")
+    ] = "ballad",
+    adapters: Annotated[Path | None, typer.Option(help="A folder of your own adapters.")] = None,
     config: ConfigFile = None,
     cache: Cache = CACHE,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the ensemble, each expert and other systems, and write a report."""
+    from pianofi.api import Pianofi
     from pianofi.config import load_config
     from pianofi.experts import expert_names
     from pianofi.files import write_atomically
     from pianofi.workflows.evaluation.figures import LABELS
     from pianofi.workflows.evaluation.report import report_files
     from pianofi.workflows.evaluation.results import results_of
-    from pianofi.workflows.evaluation.study import add_controls, add_systems, parse_systems
+    from pianofi.workflows.evaluation.study import add_adapter, add_controls, add_systems, parse_systems
 
-    settings, mark = load_config(config), folder / ".pianofi" / "report"
+    settings, mark = load_config(config, adapters=adapters), folder / ".pianofi" / "report"
     systems = parse_systems(system or [], expert_names())
     if folder.exists() and any(folder.iterdir()) and not (overwrite or mark.exists()):
         raise UsageError(f"{folder} holds other files; choose an empty folder, or pass --overwrite")
-    study = _study(songs, settings, cache)
+    studio = Pianofi(settings)
+    if adapter != "none":
+        studio.recipe(settings.options(adapter=adapter))
+    study = _study(songs, studio, cache)
+    if adapter != "none":
+        add_adapter(study, studio, cache, adapter, _shown(study.trials))
     add_systems(study, systems)
     add_controls(study)
     results = results_of(study, settings)
@@ -72,29 +84,30 @@ def calibrate(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit the genre priors to a set of songs."""
-    from pianofi.config import load_config
-    from pianofi.files import write_atomically
+    from pianofi.api import Pianofi
+    from pianofi.files import check_free, write_atomically
     from pianofi.workflows.evaluation.calibration import METRICS, check_annotations, fit_priors, to_toml
     from pianofi.workflows.evaluation.songs import read_songs
 
     if metric not in METRICS:
         raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
-    if file.exists() and not overwrite:
-        raise UsageError(f"{file} exists; pass --overwrite to replace it")
+    check_free(file, overwrite)
     check_annotations(read_songs(songs), metric)
-    study = _study(songs, load_config(config), cache)
+    study = _study(songs, Pianofi(config), cache)
     comment = f"By `pianofi calibrate`, in proportion to {metric} over {len(study.trials)} songs."
     write_atomically(file, to_toml(fit_priors(study, metric), comment))
     _close(study, file)
 
 
-def _study(songs: Path, config: "Config", cache: Path) -> "Study":
-    from pianofi.api import Pianofi
+def _study(songs: Path, studio: "Pianofi", cache: Path) -> "Study":
     from pianofi.workflows.evaluation.songs import read_songs
     from pianofi.workflows.evaluation.study import measure_experts
 
-    shown = track(read_songs(songs), "Covering", console=errors, transient=True, disable=not errors.is_terminal)
-    return measure_experts(shown, Pianofi(config), cache)
+    return measure_experts(_shown(read_songs(songs)), studio, cache)
+
+
+def _shown(songs: Sequence[Item]) -> Iterable[Item]:
+    return track(songs, "Covering", console=errors, transient=True, disable=not errors.is_terminal)
 
 
 def _close(study: "Study", written: Path) -> None:

@@ -2,7 +2,7 @@
 
 import typer
 
-from pianofi.cli import cover, data, evaluate, serve, train
+from pianofi.cli import cover, curate, data, evaluate, serve, train
 
 app = typer.Typer(help="Piano covers from recordings.", no_args_is_help=True, add_completion=False)
 app.command()(cover.cover)
@@ -10,4 +10,7 @@ app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.calibrate)
 app.command()(train.train)
+app.command()(train.self_train)
+data.app.command()(curate.merge)
+data.app.command()(curate.curate)
 app.add_typer(data.app, name="data")

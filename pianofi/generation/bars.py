@@ -4,6 +4,9 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from pianofi.arrays import Array
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
 from pianofi.score.notes import Notes
@@ -35,6 +38,11 @@ def bars_of(grid: Grid) -> list[Bar]:
         first = int(grid.positions[start // STEPS_PER_BEAT]) * STEPS_PER_BEAT
         bars.append(Bar(start - first, range(first, first + end - start)))
     return bars
+
+
+def with_lead_ins(wanted: Array) -> Array:
+    """The wanted bars, and the one before each as its context."""
+    return np.asarray(wanted | np.append(wanted[1:], False))
 
 
 def to_strikes(notes: Notes, bars: Sequence[Bar]) -> list[Strikes]:

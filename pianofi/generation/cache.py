@@ -54,10 +54,14 @@ class Cache:
         if count > 1:
             visible = visible & (torch.arange(end, device=device) <= start + offsets[:, None])
         mask = torch.where(visible, 0.0, -1e9)
-        x, turn = self._model.embed(fed, self._inputs, (self._lengths[rows] + offsets)[:, None])
+        x, turn = self._model.embed(fed, self._inputs, self._lengths[rows] + offsets)
         for block, (keys, values) in zip(self._blocks, self._states[:, :, rows, :, :end], strict=True):
             query, keys[:, :, start:], values[:, :, start:] = block.project(x, turn)
+            if block is self._blocks[-1] and count > 1:  # of whose outputs only each row's last is read
+                last = torch.arange(len(x), device=device), counts[rows, 0] - 1
+                x, query, mask = (each[last].unsqueeze(-2) for each in (x, query.transpose(1, 2), mask.transpose(1, 2)))
             x = block.finish(x, functional.scaled_dot_product_attention(query, keys, values, mask))
         self._used, self._lengths = end, self._lengths + counts
-        last = x.flatten(0, 1)[[(row - rows.start) * count + len(words[row]) - 1 for row in active]]
-        return functional.linear(self._model.final_layer_norm(last), self._outputs)
+        return functional.linear(
+            self._model.final_layer_norm(x[[row - rows.start for row in active], 0]), self._outputs
+        )

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pianofi.generation.vocabulary import Vocabulary
-from pianofi.nn.transformer import Block, Rotation, rotation
+from pianofi.nn.transformer import Block, Rotation, rotary_rates, rotation
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class CausalModel(nn.Module):
     """Predicts the next word's id in each of `predicted`, which are fields at the start of the vocabulary."""
 
     shared: Tensor
-    frequencies: Tensor
+    rates: Tensor
 
     def __init__(self, vocabulary: Vocabulary, predicted: Sequence[range], size: Size) -> None:
         super().__init__()
@@ -33,8 +33,10 @@ class CausalModel(nn.Module):
         self.blocks = nn.ModuleList(Block(size.width, size.heads, size.hidden) for _ in range(size.layers))
         self.final_layer_norm = nn.LayerNorm(size.width)
         self.unembedding = nn.Parameter(0.01 * torch.randn(vocabulary.size, size.width))
-        pairs = int(size.width // size.heads * size.rotary_share) // 2
-        self.register_buffer("frequencies", 1000 ** -(torch.arange(pairs) / pairs), persistent=False)
+        self._pairs = pairs = int(size.width // size.heads * size.rotary_share) // 2
+        self.register_buffer(
+            "rates", rotary_rates(1000 ** -(torch.arange(pairs) / pairs), size.width, size.heads), persistent=False
+        )
         shared = torch.tensor([vocabulary.shared.get(index, 0) for index in range(vocabulary.size)])
         self.register_buffer("shared", shared, persistent=False)
 
@@ -46,7 +48,7 @@ class CausalModel(nn.Module):
 
     def embed(self, words: Tensor, table: Tensor, positions: Tensor) -> tuple[Tensor, Rotation]:
         x = functional.embedding_bag(words.flatten(0, 1), table, mode="sum", padding_idx=0)
-        return x.unflatten(0, words.shape[:2]), rotation(positions, self.frequencies)
+        return x.unflatten(0, words.shape[:2]), rotation(positions, self.rates, self._pairs)
 
     def forward(self, words: Tensor) -> Tensor:
         """Logits by id after each of (batch, length, slots) words."""

@@ -9,7 +9,7 @@ import torch
 
 from pianofi.arrays import Array
 from pianofi.cancellation import checkpoint
-from pianofi.generation.bars import Strikes
+from pianofi.generation.bars import Strikes, with_lead_ins
 from pianofi.generation.cache import Cache
 from pianofi.generation.model import CausalModel
 from pianofi.generation.vocabulary import Word
@@ -30,22 +30,23 @@ class Sampling:
 
 @torch.inference_mode()
 def sample_song(
-    model: CausalModel, writer: Callable[[int], BarWriter], bar_count: int, sampling: Sampling, seed: int
+    model: CausalModel, writer: Callable[[int], BarWriter], wanted: Array, sampling: Sampling, seed: int
 ) -> list[Strikes]:
-    """Every bar of a song, where `writer(i)` writes bar i.
+    """The bars of a song, where `writer(i)` writes bar i. Those that are not `wanted` may be left empty.
 
     Each section first plays the bar before it, which is then thrown away, so that it enters in mid-flow.
     """
-    length = section_bars(bar_count)
-    sections = [range(max(start - 1, 0), min(start + length, bar_count)) for start in range(0, bar_count, length)]
-    rng = np.random.default_rng(seed)
+    bars = np.flatnonzero(with_lead_ins(wanted)).tolist()
+    length = section_bars(len(bars))
+    sections = [bars[max(start - 1, 0) : start + length] for start in range(0, len(bars), length)]
+    rng, batches = np.random.default_rng(seed), -(-len(sections) // MAX_ROWS)
     music: dict[int, Strikes] = {}
-    for first in range(0, len(sections), MAX_ROWS):
-        batch = sections[first : first + MAX_ROWS]
-        for section, bars in zip(batch, _sample_sections(model, writer, batch, sampling, rng), strict=True):
-            for index, strikes in zip(section, bars, strict=True):
+    for number in range(batches):
+        batch = sections[len(sections) * number // batches : len(sections) * (number + 1) // batches]
+        for section, written in zip(batch, _sample_sections(model, writer, batch, sampling, rng), strict=True):
+            for index, strikes in zip(section, written, strict=True):
                 music.setdefault(index, strikes)
-    return [music[index] for index in range(bar_count)]
+    return [music.get(index, {}) for index in range(len(wanted))]
 
 
 def section_bars(bar_count: int) -> int:
@@ -56,7 +57,7 @@ def section_bars(bar_count: int) -> int:
 def _sample_sections(
     model: CausalModel,
     writer: Callable[[int], BarWriter],
-    sections: Sequence[range],
+    sections: Sequence[list[int]],
     sampling: Sampling,
     rng: np.random.Generator,
 ) -> list[list[Strikes]]:

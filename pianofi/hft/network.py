@@ -35,7 +35,9 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, source: Tensor) -> Tensor:
         parts = (self.fc_q(x), self.fc_k(source), self.fc_v(source))
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
-        attended: Tensor = self.fc_o(functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
+        attended: Tensor = self.fc_o(
+            functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        )
         return attended
 
 
@@ -101,13 +103,15 @@ class Decoder(nn.Module):
 
 
 class Hft(nn.Module):
-    def __init__(self, styled: bool, size: Size = Size()) -> None:  # noqa: B008 (frozen)
+    def __init__(self, styled: bool, size: Size = Size()) -> None:
         super().__init__()
         self.styled, self.size = styled, size
         self.encoder, self.decoder = Encoder(size), Decoder(size)
         if styled:
             self.fc_sv = nn.Linear(STYLE_SIZE, size.width)
-            self.gate_sv = nn.Sequential(nn.Linear(size.width, size.width), nn.ReLU(), nn.Linear(size.width, size.width))
+            self.gate_sv = nn.Sequential(
+                nn.Linear(size.width, size.width), nn.ReLU(), nn.Linear(size.width, size.width)
+            )
 
     def forward(self, mel: Tensor, style: Tensor | None = None) -> Tensor:
         """From (WINDOW + 2 * MARGIN, BANDS) to (WINDOW, KEYS, 4). Frames are independent at first, and keys after."""

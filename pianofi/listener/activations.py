@@ -11,7 +11,7 @@ from pianofi.listener.network import NoteNetwork
 from pianofi.listener.structure_network import CHORD_STRIDE, StructureNetwork, Summary, summarise
 from pianofi.nn.layers import windows
 
-NOTE_WINDOW, STRUCTURE_WINDOW = 700, 8000  # frames
+NOTE_WINDOW, STRUCTURE_WINDOW = 900, 8000  # frames
 
 
 @dataclass(frozen=True)

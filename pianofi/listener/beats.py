@@ -94,8 +94,8 @@ def _best_beats(beat: Array, costs: Array) -> Array:
     for start in range(0, len(gain), PERIODS[0]):
         frames = np.arange(start, min(start + PERIODS[0], len(gain)))
         arriving = onward[longest + frames[:, None] - PERIODS, columns] + gain[frames, None] - costs
-        options = arriving[:, None, :] - change
-        previous[frames], onward[longest + frames] = options.argmax(2), options.max(2)
+        previous[frames] = best = (arriving[:, None, :] - change).argmax(2)
+        onward[longest + frames] = np.take_along_axis(arriving, best, 1) - change[columns, best]
     tail = np.where(np.arange(longest, 0, -1)[:, None] <= PERIODS, onward[-longest:], -np.inf)
     row, period = divmod(int(tail.argmax()), len(PERIODS))
     frame, beats = len(gain) - longest + row, []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pianofi.arrays import Array, span_means
+from pianofi.arrays import Array, cross_correlation, span_means, unit_rows
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.beats import Pulse
 from pianofi.listener.corrections import Corrections, corrected_grid, regridded
@@ -70,20 +70,13 @@ def _best_on(sheet: LeadSheet, grid: Grid, chroma: Array) -> Placement:
     held = nt.piano_roll(sheet.tune, sheet.grid.step_count)[1] > 0
     tune = nt.strongest_by_pitch_class(held).reshape(-1, STEPS_PER_BEAT, 12).mean(1)
     written, heard = (
-        _centred(each) for each in (CHORD_TONES[sheet.chords] + 2 * tune, span_means(chroma, grid.edges * FRAME_RATE))
+        unit_rows(each) for each in (CHORD_TONES[sheet.chords] + 2 * tune, span_means(chroma, grid.edges * FRAME_RATE))
     )
-    shape = (len(written) + len(heard), 12)
-    products = np.fft.irfft2(np.fft.rfft2(heard, shape) * np.fft.rfft2(written, shape).conj(), shape)
+    products = cross_correlation(heard, written)
     products[:, 1:] /= PLAIN_READING
     lag, shift = divmod(int(products.argmax()), 12)
     fit = products[lag, shift] / (min(np.square(written).sum(), np.square(heard).sum()) + 1)
-    return Placement(float(fit), grid, lag if lag < len(heard) else lag - shape[0], (5 - shift) % 12 - 5)
-
-
-def _centred(chroma: Array) -> Array:
-    """Rows of length 1, or less where there is next to nothing."""
-    centred = chroma - chroma.mean(1, keepdims=True)
-    return np.asarray(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 0.05))
+    return Placement(float(fit), grid, lag if lag < len(heard) else lag - len(products), (5 - shift) % 12 - 5)
 
 
 def _barred(grid: Grid, written: Grid, first_beat: int) -> Grid:

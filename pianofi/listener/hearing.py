@@ -30,6 +30,7 @@ def hear(
     with timed(timings, "listen"):
         heard = listener(samples, wanted)
         song = Song(samples, heard, heard.melody if wanted.sheet else for_right_hand(heard.melody))
+        _ = song.chroma, song.earlier_bars  # now, so that they travel with the song to every expert
     return song, Recording(
         sha256=digest,
         duration_s=seconds,

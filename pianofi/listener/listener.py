@@ -26,6 +26,7 @@ from pianofi.score.harmony import Key
 
 NOTE_WEIGHTS = Path(__file__).parent / "weights" / "notes.safetensors"
 STRUCTURE_WEIGHTS, GENRE_WEIGHTS = NOTE_WEIGHTS.with_stem("structure"), NOTE_WEIGHTS.with_stem("genre")
+UNCORRECTED = Corrections()
 
 
 class Listener:
@@ -40,10 +41,16 @@ class Listener:
     def digests(self) -> dict[str, str]:
         return {path.stem: sha256_of(path) for path in self.weights}
 
-    def __call__(self, samples: Array, wanted: Corrections = Corrections()) -> Analysis:  # noqa: B008 (frozen)
+    def __call__(self, samples: Array, wanted: Corrections = UNCORRECTED) -> Analysis:
         """Hear mono samples at SAMPLE_RATE."""
+        return self.interpret(*self.activations(samples), wanted)
+
+    def activations(self, samples: Array) -> tuple[NoteActivations, float]:
+        """The note network's, and the tuning in cents."""
         tuning = estimate_tuning(samples)
-        notes = hear_notes(self.notes, power_spectrum(samples, tuning, self.device))
+        return hear_notes(self.notes, power_spectrum(samples, tuning, self.device)), tuning
+
+    def interpret(self, notes: NoteActivations, tuning: float, wanted: Corrections = UNCORRECTED) -> Analysis:
         structure = hear_structure(self.structure, notes.summary)
         pulse = pulse_of(notes, structure)
         grid = corrected_grid(track_grid(pulse), pulse, wanted)

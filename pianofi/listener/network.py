@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from pianofi.audio.spectrum import BINS_PER_SEMITONE, SEMITONES, SPECTRUM_RATE
 from pianofi.nn.layers import TimeConvolutions
@@ -49,7 +50,14 @@ class Block(nn.Module):
         self.norm = nn.BatchNorm2d(WIDTH)
 
     def forward(self, x: Tensor) -> Tensor:
-        return x + torch.relu_(self.norm(self.convolution(x)))
+        if self.training:
+            return x + torch.relu_(self.norm(self.convolution(x)))
+        norm, convolution = self.norm, self.convolution  # folded into one, which saves two passes over x
+        assert norm.running_mean is not None and norm.running_var is not None
+        weight, bias = fuse_conv_bn_weights(
+            convolution.weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+        )
+        return functional.conv2d(x, weight, bias, 1, convolution.padding, convolution.dilation).relu_().add_(x)
 
 
 class Transcriber(nn.Module):
@@ -83,9 +91,9 @@ class NoteNetwork(nn.Module):
 
     def forward(self, power: Tensor) -> Heard:
         """From (batch, 2 * frames, windows, bins) of `power_spectrum`."""
-        x = torch.relu(self.stem(_harmonic_stack(power)) + self.key_embedding)
+        x = self.stem(_harmonic_stack(power)).view(len(power), -1, KEYS, WIDTH).add_(self.key_embedding).relu_()
         x = self.local(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        context = self.context(self.pool(torch.cat([x.max(2).values, x.mean(2)], -1)))
+        context = self.context(self.pool(torch.cat([x.amax(2), x.mean(2)], -1)))
         x = x + self.spread(context)[:, :, None]
         features = self.norm(self.wide(x.permute(0, 3, 1, 2))).permute(0, 2, 3, 1)
         onset, frame, velocity = self.transcriber(features).unbind(-1)
@@ -95,15 +103,16 @@ class NoteNetwork(nn.Module):
 
 
 def _harmonic_stack(power: Tensor) -> Tensor:
-    """For each key, the bins around its partials in four views: level, two kinds of peakiness, and attack."""
+    """A row for each frame and key: the bins around its partials as level, two kinds of peakiness, and attack."""
     long, short = log_spectrum(power[:, ::2, 0]), log_spectrum(power[:, :, 1])
 
-    def peaks(spectrum: Tensor) -> Tensor:
-        return 2 * (spectrum - functional.avg_pool1d(spectrum, 15, 1, 7, count_include_pad=False))
-
+    bins = torch.arange(long.shape[-1], device=power.device)
+    near = ((bins[:, None] - bins).abs() <= 7).float()
+    peaks = 2 * (torch.diag(torch.ones_like(near[0])) - near / near.sum(0))  # a product is quicker than pooling
     attack = 2 * torch.diff(short[:, 1::2], dim=1, prepend=short[:, :1])
-    views = (long, peaks(long), peaks(short[:, ::2]), attack)
-    semitones = torch.cat([view.unflatten(-1, (SEMITONES, BINS_PER_SEMITONE)) for view in views], -1)
+    views = torch.stack((long, long @ peaks, short[:, ::2] @ peaks, attack)).unflatten(-1, (SEMITONES, -1))
     below = -min(HARMONICS)
-    semitones = functional.pad(semitones, (0, 0, below, KEYS + max(HARMONICS) - SEMITONES))
-    return torch.cat([semitones[:, :, below + shift : below + shift + KEYS] for shift in HARMONICS], -1)
+    planes = functional.pad(views.permute(0, 4, 1, 2, 3), (below, KEYS + max(HARMONICS) - SEMITONES)).contiguous()
+    # Stacked with the keys last, where they are copied a row at a time, and then only viewed the other way.
+    stacked = torch.stack([planes[..., below + shift : below + shift + KEYS] for shift in HARMONICS])
+    return stacked.flatten(0, 2).flatten(1).T

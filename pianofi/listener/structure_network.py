@@ -89,9 +89,10 @@ class StructureNetwork(nn.Module):
 
 def _pooled(x: Tensor, size: int, stride: int) -> Tensor:
     """Means over time: centred if the stride is 1, else of consecutive groups."""
-    padding = size // 2 if stride == 1 else 0
-    means = functional.avg_pool2d(x.flatten(2), (size, 1), (stride, 1), (padding, 0), True, count_include_pad=False)
-    return means.reshape(len(x), -1, *x.shape[2:])
+    starts = torch.arange(0, x.shape[1], stride, device=x.device) - (size // 2 if stride == 1 else 0)
+    first, last = starts.clamp(min=0), (starts + size).clamp(max=x.shape[1])
+    sums = functional.pad(x.flatten(2), (0, 0, 1, 0)).cumsum(1, dtype=torch.float64)
+    return ((sums[:, last] - sums[:, first]) / (last - first)[:, None]).to(x.dtype).unflatten(2, x.shape[2:])
 
 
 def _novelty(tonal: Tensor, span: int) -> Tensor:

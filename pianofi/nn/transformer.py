@@ -2,16 +2,24 @@
 
 from typing import TypeAlias
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Rotation: TypeAlias = tuple[Tensor, Tensor]  # cosines and sines, as (..., positions, pairs)
+Rotation: TypeAlias = tuple[Tensor, Tensor, Tensor, int]
 
 
-def rotation(positions: Tensor, frequencies: Tensor) -> Rotation:
-    angles = positions[..., None] * frequencies
-    return angles.cos(), angles.sin()
+def rotary_rates(frequencies: Tensor, width: int, heads: int) -> Tensor:
+    """For each output of the fused projection, its frequency: as (either, first, second) of a rotated pair."""
+    pairs, rates = len(frequencies), frequencies.new_zeros(3, heads, 3, width // heads)
+    rates[1, :, :2, :pairs], rates[2, :, :2, pairs : 2 * pairs] = -frequencies, frequencies
+    rates[0] = rates[1] + rates[2]
+    return rates.flatten(1)
+
+
+def rotation(positions: Tensor, rates: Tensor, pairs: int) -> Rotation:
+    """Factors over whole rows, since three passes over those are far quicker than cutting every head apart."""
+    own, ahead, behind = (positions[..., None, None] * rates).unbind(-2)
+    return own.cos(), ahead[..., :-pairs].sin(), behind[..., pairs:].sin(), pairs
 
 
 class Block(nn.Module):
@@ -35,13 +43,12 @@ class Block(nn.Module):
 
     def project(self, x: Tensor, turn: Rotation) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values as (batch, heads, positions, size)."""
-        fused = self.query_key_value(self.input_layernorm(x)).unflatten(-1, (self.heads, 3, -1)).permute(3, 0, 2, 1, 4)
-        cos, sin = turn
-        pairs = cos.shape[-1]
-        turned, value = fused.split((2, 1))
-        first, second, rest = turned.split((pairs, pairs, turned.shape[-1] - 2 * pairs), -1)
-        query, key = torch.cat([first * cos - second * sin, second * cos + first * sin, rest], -1)
-        return query, key, value.squeeze(0)
+        fused, (own, ahead, behind, pairs) = self.query_key_value(self.input_layernorm(x)), turn
+        turned = fused * own
+        turned[..., :-pairs].addcmul_(fused[..., pairs:], ahead)
+        turned[..., pairs:].addcmul_(fused[..., :-pairs], behind)
+        query, key, value = turned.unflatten(-1, (self.heads, 3, -1)).permute(3, 0, 2, 1, 4)
+        return query, key, value
 
     def finish(self, x: Tensor, attended: Tensor) -> Tensor:
         fed: Tensor = self.dense_out(functional.gelu(self.dense_in(self.post_attention_layernorm(x))))

@@ -63,6 +63,11 @@ def unique(notes: Notes) -> Notes:
     return merge(notes)
 
 
+def are_among(notes: Notes, others: Notes) -> Array:
+    """Which notes have the whole-numbered onset and the pitch of one of the others."""
+    return np.isin(notes["onset"] * 128 + notes["pitch"], others["onset"] * 128 + others["pitch"])
+
+
 def monophonic(notes: Notes) -> Notes:
     """The highest note of each onset, ending by the next onset."""
     line = notes[np.diff(notes["onset"], append=np.inf) > 0]

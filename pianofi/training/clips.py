@@ -20,6 +20,7 @@ from pianofi.training.split import Split, split_of
 Clip: TypeAlias = dict[str, Array]
 
 FORMAT_VERSION = 1
+PIECE_ARRAYS = ("edges", "positions", "swing", "melody", "accompaniment", "chords", "basses")
 FLOOR_DB, STEP_DB = -100.0, 0.45
 POWER_OF_BYTE = (10 ** ((FLOOR_DB + STEP_DB * np.arange(256)) / 10)).astype(np.float32)
 

@@ -16,9 +16,11 @@ from pianofi.listener.listener import Listener, analyse, key_of
 from pianofi.listener.melody import free_notes
 from pianofi.listener.network import FRAME_RATE, REST, NoteNetwork
 from pianofi.score import notes as nt
+from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import Key
 from pianofi.score.notes import KEYS, LOWEST_KEY
 from pianofi.training.clips import POWER_OF_BYTE, Clip, grid_of, load_clip, piece_arrays, piece_of
+from pianofi.training.piece import Piece
 from pianofi.training.remix import UNKNOWN, mastered, shifted
 
 SURE_NOTE, SURE_REST, SURE_SINGING, SURE_NO_VOICE = 0.33, 0.6, 0.4, 0.92  # probabilities
@@ -40,9 +42,23 @@ def pair_clip(path: Path, listener: Listener) -> Clip:
     clip = load_clip(path)
     notes = _hear(path, clip, listener.notes)
     analysis = analyse(notes, hear_structure(listener.structure, notes.summary), grid_of(clip), 0)
+    return piece_arrays(piece_of(clip)) | _heard_arrays(analysis)
+
+
+def passage_clip(heard: Analysis, melody: nt.Notes, accompaniment: nt.Notes, first: int, last: int) -> Clip:
+    """A pair of the beats from `first` up to `last`, from a real song and a cover in steps of its grid."""
+    piece = Piece("", heard.grid, melody, accompaniment, heard.chords, heard.basses).excerpt(first, last)
+    start, end = first * STEPS_PER_BEAT, last * STEPS_PER_BEAT
+    parts: dict[str, Any] = {name: getattr(heard, name)[start:end] for name in HEARD}
+    parts |= {name: nt.excerpt(getattr(heard, name), start, end) for name in ("melody", "bass")}
+    parts |= {"chords": piece.chords, "basses": piece.basses}
+    return piece_arrays(piece) | _heard_arrays(replace(heard, **parts))
+
+
+def _heard_arrays(analysis: Analysis) -> Clip:
     heard = {f"heard_{name}": getattr(analysis, name) for name in HEARD}
     heard = {name: value.astype(np.float16) if value.dtype == np.float32 else value for name, value in heard.items()}
-    return piece_arrays(piece_of(clip)) | heard | {"heard_key": np.array([analysis.key.tonic, analysis.key.minor])}
+    return heard | {"heard_key": np.array([analysis.key.tonic, analysis.key.minor])}
 
 
 def tune_clip(path: Path, listener: Listener) -> Clip:

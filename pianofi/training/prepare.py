@@ -89,12 +89,16 @@ def karaoke_tasks(cache: Path, mir1k: Path) -> Iterator[Task]:
 
 def drop_stale(cache: Path, kind: str, weights: Sequence[Path]) -> None:
     """Delete the clips of a kind that other listener weights made, since they no longer say what it hears."""
-    stamp, digests = cache / f"{kind}.sha256", "\n".join(sha256_of(path) for path in weights)
+    stamp, digests = cache / f"{kind}.sha256", stamp_of(weights)
     if not stamp.exists() or stamp.read_text() != digests:
         for split in TRAINING_SPLITS:
             for path in clip_paths(cache, split, kind):
                 path.unlink()
         write_atomically(stamp, digests.encode())
+
+
+def stamp_of(weights: Sequence[Path]) -> str:
+    return "\n".join(sha256_of(path) for path in weights)
 
 
 def summary_tasks(cache: Path, network: NoteNetwork) -> Iterator[Task]:

@@ -21,9 +21,7 @@ BASS_CEILING = 55
 
 def revoice(piece: Piece, rng: Generator, touch: float | None = None) -> Piece:
     """The piece in whole steps, with the tune in the treble and the rest under it, around the velocity `touch`."""
-    length = piece.grid.step_count
-    tune, rest = (nt.excerpt(nt.snap(part), 0, length) for part in (piece.melody, piece.accompaniment))
-    tune = nt.excerpt(for_right_hand(nt.monophonic(tune)), 0, length)
+    tune, rest = _in_steps(piece)
     fullness = rng.uniform(-0.7, 1)  # below 0 thins the arrangement, above 0 thickens it
     rest = _deepened(rest, rng.random(), fullness, rng)
     rest = _thinned(rest, -fullness, rng) if fullness < 0 else nt.merge(rest, _under_tune(tune, piece, fullness, rng))
@@ -31,6 +29,18 @@ def revoice(piece: Piece, rng: Generator, touch: float | None = None) -> Piece:
     if touch is None:
         touch = piece.accompaniment["velocity"].mean() if len(piece.accompaniment) else 70
     return replace(piece, melody=_touched(tune, touch + 12), accompaniment=_touched(rest, touch - 4))
+
+
+def as_played(piece: Piece) -> Piece:
+    """The piece in whole steps, with the tune in the treble and the rest under it, and otherwise unchanged."""
+    tune, rest = _in_steps(piece)
+    return replace(piece, melody=tune, accompaniment=nt.unique(nt.folded_under(rest, tune)))
+
+
+def _in_steps(piece: Piece) -> tuple[Notes, Notes]:
+    length = piece.grid.step_count
+    tune, rest = (nt.excerpt(nt.snap(part), 0, length) for part in (piece.melody, piece.accompaniment))
+    return nt.excerpt(for_right_hand(nt.monophonic(tune)), 0, length), rest
 
 
 def conformed(notes: Notes, source: Notes) -> Notes:

@@ -10,6 +10,11 @@ TRAINING_SPLITS: tuple[Split, ...] = ("train", "validation")
 _SINGERS: dict[str, Split] = {"mir-1k/annar": "validation", "mir-1k/bug": "validation", "mir-1k/tammy": "adapter"}
 
 
+def held_out(song: str) -> Split:
+    """The part for one of the user's own songs, of which none is set aside."""
+    return "train" if split_of(song) == "train" else "validation"
+
+
 def split_of(group: str) -> Split:
     """The part that a song or singer belongs to, from its name alone (`corpus/name`), so new data moves nothing.
 

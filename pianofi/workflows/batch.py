@@ -1,10 +1,8 @@
 """Covering many songs: the models are loaded once per process, and one bad song never stops the rest."""
 
-import multiprocessing
 import os
-import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import partial
@@ -18,8 +16,8 @@ from pianofi.options import SUFFIXES, Options
 from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
+from pianofi.workflows.pool import default_jobs, with_worker, worker_pool
 
-MAX_DEFAULT_JOBS = 8  # each process holds its own torch, about 0.5 GiB at work
 BYTES_PER_JOB = 4 << 20  # of input, below which another process costs more to start than it saves
 SERVER_JOBS = 6
 KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
@@ -49,14 +47,13 @@ def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[
     """
     engine = _engine(config)
     workers = config.jobs or (SERVER_JOBS if config.server else _default_workers(jobs, config))
-    work: Callable[[Job], Outcome] = partial(_run, engine=engine, overwrite=overwrite)
+    work: Callable[[Job], Outcome] = partial(_run, engine, overwrite)
     if workers == 1:
         yield from (_settled(job, engine, overwrite) or work(job) for job in jobs)
         return
     pool: Executor = ThreadPoolExecutor(workers)
     if not config.server:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (config,))
-        work = partial(_run_in_worker, overwrite=overwrite)
+        pool, work = worker_pool(workers, _engine, config), partial(with_worker, _run, overwrite)
     running: dict[Future[Outcome], Job] = {}
     try:
         for job in jobs:
@@ -95,13 +92,7 @@ def _next_outcomes(running: dict[Future[Outcome], Job]) -> Iterator[Outcome]:
 
 
 def _default_workers(jobs: Iterable[Job], config: Config) -> int:
-    from pianofi.nn.device import find_device
-
-    if find_device(config.device).type != "cpu":
-        return 1
-    cores = min(
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_DEFAULT_JOBS
-    )
+    cores = default_jobs(config)
     if not isinstance(jobs, Sequence):
         return cores
     size = sum(job.song.stat().st_size for job in jobs if isinstance(job.song, Path) and os.path.isfile(job.song))  # noqa: PTH113 (never raises)
@@ -131,7 +122,7 @@ def _suffixes(engine: Engine, options: Options) -> list[str]:
     return [*(SUFFIXES[name] for name in options.formats), *(f"{expert}.mid" for expert in experts)]
 
 
-def _run(job: Job, engine: Engine, overwrite: bool) -> Outcome:
+def _run(engine: Engine, overwrite: bool, job: Job) -> Outcome:
     try:
         suffixes = _suffixes(engine, options := engine.config.options(**job.options))
         if not overwrite:
@@ -152,16 +143,3 @@ def _run(job: Job, engine: Engine, overwrite: bool) -> Outcome:
         return Outcome(job, "failed", f"unexpected {type(error).__name__}: {error}")
     summary = f"{cover.key}, {cover.tempo_bpm:.0f} bpm, {cover.metre}, {cover.verdict}"
     return Outcome(job, "covered", f"{job.path(suffixes[0])}: {summary}")
-
-
-_worker: Engine
-
-
-def _start_worker(config: Config) -> None:
-    global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent lets running songs finish and drops the rest
-    _worker = _engine(config)
-
-
-def _run_in_worker(job: Job, overwrite: bool) -> Outcome:
-    return _run(job, _worker, overwrite)

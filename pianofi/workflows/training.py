@@ -14,6 +14,7 @@ from pianofi.nn.weights import load_weights, save_weights, weights_file
 from pianofi.services.amt_apc.recipe import ArrangerRecipe
 from pianofi.services.etude.recipe import DecoderRecipe
 from pianofi.services.picogen.recipe import PerformerRecipe
+from pianofi.training.corpus import Corpus
 from pianofi.training.genre_recipe import GenreRecipe
 from pianofi.training.loop import Recipe, Schedule, train, validate
 from pianofi.training.note_recipe import NoteRecipe
@@ -28,6 +29,11 @@ SCHEDULES = {
     "amt-apc": Schedule(1200, 4e-3),
     "picogen": Schedule(5200, 3e-3, validation_batches=16),
     "etude": Schedule(3600, 3e-3, validation_batches=16),
+}
+EXPERTS: dict[str, Callable[[Corpus], Recipe]] = {
+    "amt-apc": ArrangerRecipe,
+    "picogen": PerformerRecipe,
+    "etude": DecoderRecipe,
 }
 BIGRAM_BATCHES = 60
 
@@ -66,8 +72,20 @@ def _recipe(model: str, cache: Path, run: Path, augment: bool) -> Recipe:
         case "genre":
             return GenreRecipe(cache)
         case "amt-apc":
-            return ArrangerRecipe(cache, load_weights(NoteNetwork(), weights_file(NOTE_WEIGHTS, run)).transcriber)
+            recipe, listener = (
+                ArrangerRecipe(Corpus(cache)),
+                load_weights(NoteNetwork(), weights_file(NOTE_WEIGHTS, run)),
+            )
+            recipe.network.transcriber.load_state_dict(listener.transcriber.state_dict())
+            return recipe
         case "picogen":
-            return PerformerRecipe(cache, augment)
+            return PerformerRecipe(Corpus(cache), augment)
         case _:
-            return DecoderRecipe(cache, augment)
+            return DecoderRecipe(Corpus(cache), augment)
+
+
+def trained_recipe(expert: str, corpus: Corpus, weights: Path) -> Recipe:
+    """An expert's recipe, whose network starts from these weights."""
+    recipe = EXPERTS[expert](corpus)
+    load_weights(recipe.network, weights)
+    return recipe

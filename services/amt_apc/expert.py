@@ -3,16 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
 import torch
 
 from pianofi.arrays import Array
 from pianofi.controls import controls_of
 from pianofi.experts import Song
+from pianofi.generation.bars import with_lead_ins
 from pianofi.hft.inference import notes_of
 from pianofi.hft.network import Hft, load_checkpoint
-from pianofi.score import notes as nt
 from pianofi.nn.layers import windows
 from pianofi.nn.weights import load_weights
+from pianofi.score import notes as nt
+from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.notes import Notes
 from pianofi.services.amt_apc.cues import arranger_inputs
 from pianofi.services.amt_apc.decoding import decode_notes
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from pianofi.options import Options
 
 EMPHASIS = {"calm": 0.9, "balanced": 1.0, "full": 1.3}  # the published presets lie close together
+SILENT = np.array([-30, -30, 0.5])  # the logits of bars that are left out
 MARGIN = 4  # steps at each end of a window that only give context
 
 
@@ -46,11 +50,10 @@ class AmtApc:
             return nt.snap(nt.retime(notes_of(self.network, song.samples, style), song.analysis.grid.steps))
         inputs = arranger_inputs(song.analysis, song.tune)
         vector = torch.from_numpy(style)[None].to(self.device)
-        logits = [
-            self.network(
-                **{name: torch.tensor(value[None, fed], device=self.device) for name, value in inputs.items()},
-                style=vector,
-            )[0, kept]
-            for fed, kept in windows(song.analysis.grid.step_count, WINDOW - 2 * MARGIN, MARGIN)
-        ]
-        return decode_notes(torch.cat(logits).cpu().numpy(), song.tune, song.analysis, emphasis)
+        bar_steps = np.diff(song.analysis.grid.bar_edges) * STEPS_PER_BEAT
+        steps = np.flatnonzero(np.repeat(with_lead_ins(song.new_bars), bar_steps))
+        logits = np.full((*inputs["cues"].shape[:2], 3), SILENT, np.float32)
+        for fed, kept in windows(len(steps), WINDOW - 2 * MARGIN, MARGIN):
+            window = {name: torch.from_numpy(value[None, steps[fed]]).to(self.device) for name, value in inputs.items()}
+            logits[steps[fed][kept]] = self.network(**window, style=vector)[0, kept].cpu()
+        return decode_notes(logits, song.tune, song.analysis, emphasis)

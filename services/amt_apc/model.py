@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pianofi.listener.network import WIDTH, Transcriber
-from pianofi.nn.transformer import Block, rotation
+from pianofi.nn.transformer import Block, rotary_rates, rotation
 from pianofi.services.amt_apc.cues import CUES, PITCHES
 from pianofi.services.amt_apc.style import STYLE_SIZE
 
@@ -53,8 +53,10 @@ class Arranger(nn.Module):
         register = torch.cos(keys[:, None] * torch.arange(1, 9, device=style.device) * math.pi / KEYS)
         h = features.float() + 4 * self.cues(cues) + (self.key_embedding + 2 * self.register(register))
         h = self.style_gate(h + 4 * self.position_embedding[positions % BAR_STEPS][:, :, None], style)
-        by_pitch = rotation(keys, 2 * math.pi / style.new_tensor(PITCH_PERIODS))
-        by_time = rotation(torch.arange(steps, device=style.device), 2 * math.pi / style.new_tensor(TIME_PERIODS))
+        by_pitch, by_time = (
+            rotation(places, rotary_rates(2 * math.pi / style.new_tensor(periods), WIDTH, HEADS), len(periods))
+            for places, periods in ((keys, PITCH_PERIODS), (torch.arange(steps, device=style.device), TIME_PERIODS))
+        )
         for across_pitch, across_time in zip(self.across_pitch, self.across_time, strict=True):
             h = across_pitch(h.flatten(0, 1), by_pitch).unflatten(0, (batch, steps))
             h = across_time(h.transpose(1, 2).flatten(0, 1), by_time).unflatten(0, (batch, KEYS)).transpose(1, 2)

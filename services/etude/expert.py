@@ -36,7 +36,7 @@ class Etude:
         bars = source_bars(dense_notes(heard), song.tune, heard.grid, heard.audible)
         controls = controls_of(options)
         bins = (controls.polyphony, controls.rhythmic_intensity, controls.sustain, options.pitch_overlap)
-        music = sample_song(self.network, lambda bar: write_bar(bars[bar], bins), len(bars), SAMPLING, options.seed)
+        music = sample_song(self.network, lambda bar: write_bar(bars[bar], bins), song.new_bars, SAMPLING, options.seed)
         notes = from_strikes(music, [bar.brief.bar for bar in bars])
         notes["velocity"] += ACCENTS[heard.grid.step_positions[notes["onset"].astype(int)] % (2 * STEPS_PER_BEAT)]
         notes["velocity"] -= INNER_VOICE_DROP * (np.diff(notes["onset"], prepend=-1) == 0)

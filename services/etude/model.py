@@ -7,7 +7,7 @@ from pianofi.generation.model import CausalModel, Size
 from pianofi.services.etude.attributes import Attributes
 from pianofi.services.etude.tokens import TOKENS, VOCABULARY
 
-CONTEXT_BARS = 2  # k of Eq. 4: the (X, Y) pairs before the current one
+CONTEXT_BARS = 1  # k of Eq. 4: the (X, Y) pairs before the current one
 
 
 class Decoder(CausalModel):

@@ -1,12 +1,12 @@
 """How the decoder is trained: mostly on what the listener heard of a band, beside the piano arrangement."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
+from pianofi.controls import USUAL
 from pianofi.generation.bars import Strikes
 from pianofi.generation.grammar import accompanied
 from pianofi.generation.vocabulary import Word
@@ -17,10 +17,11 @@ from pianofi.services.etude.attributes import fit_edges, measure, to_bins
 from pianofi.services.etude.extract import SourceBar, dense_notes, source_bars
 from pianofi.services.etude.model import Decoder
 from pianofi.services.etude.tokens import encode
-from pianofi.training.clips import Clip, piece_of, required_clips
+from pianofi.training.clips import Clip, piece_of
+from pianofi.training.corpus import Corpus
 from pianofi.training.listened import analysis_of
 from pianofi.training.piece import Piece
-from pianofi.training.revoice import conformed, revoice
+from pianofi.training.revoice import conformed
 from pianofi.training.sequence_recipe import SequenceRecipe
 from pianofi.training.split import TRAINING_SPLITS, Split
 
@@ -41,13 +42,15 @@ class DecoderRecipe(SequenceRecipe):
     network: Decoder
     batch_size, length = 7, 352
 
-    def __init__(self, cache: Path, augment: bool = True) -> None:
+    def __init__(self, corpus: Corpus, augment: bool = True) -> None:
         self.network = Decoder()
-        self._heard = {
-            split: [_heard(pair) for pair in required_clips(cache, split, "pair")] for split in TRAINING_SPLITS
-        }
-        self._scores = required_clips(cache, "train", "score")
-        self._augment = augment
+        self._heard = {split: [_heard(pair) for pair in corpus.clips(split, "pair")] for split in TRAINING_SPLITS}
+        self._corpus, self._augment = corpus, augment
+        self._scores = corpus.clips("train", "score") if corpus.purpose == "base" else []
+        if self._scores:
+            self._fit_edges()
+
+    def _fit_edges(self) -> None:
         rng = np.random.default_rng(0)
         bars = [pair for _ in range(EDGE_PASSAGES) for pair in zip(*self._bars("train", rng), strict=True)]
         edges = fit_edges(np.array([measure(source.strikes, target) for source, target in bars]))
@@ -55,6 +58,8 @@ class DecoderRecipe(SequenceRecipe):
 
     def passage(self, split: Split, rng: Generator) -> tuple[list[Word], list[list[int]]]:
         sources, music = self._bars(split, rng)
+        if self._corpus.purpose == "adapter":
+            return encode(sources, music, [(USUAL.polyphony, USUAL.rhythmic_intensity, USUAL.sustain, 2)] * len(music))
         edges = self.network.attribute_edges.cpu().numpy()
         return encode(
             sources, music, [to_bins(measure(x.strikes, y), edges) for x, y in zip(sources, music, strict=True)]
@@ -63,7 +68,7 @@ class DecoderRecipe(SequenceRecipe):
     def _bars(self, split: Split, rng: Generator) -> tuple[list[SourceBar], list[Strikes]]:
         augment = self._augment and split == "train"
         semitones = int(rng.integers(-5, 7)) if augment else 0
-        if not augment or rng.random() < HEARD_SHARE:
+        if not (augment and self._scores) or rng.random() < HEARD_SHARE:
             heard = self._heard[split][rng.integers(len(self._heard[split]))]
             piece = heard.piece.transposed(semitones)
             notes, melody = (nt.on_keyboard(nt.transpose(part, semitones)) for part in (heard.notes, heard.melody))
@@ -75,8 +80,9 @@ class DecoderRecipe(SequenceRecipe):
         notes = nt.excerpt(notes, 0, piece.grid.step_count)
         sources = source_bars(notes, tune, piece.grid)
         first = rng.integers(max(len(sources) - PASSAGE_BARS, 0) + 1)
-        rest = revoice(piece, rng).accompaniment
-        rest = nt.unique(nt.folded_under(conformed(rest, notes) if rng.random() < FAITHFUL_SHARE else rest, tune))
+        rest = self._corpus.target(piece, rng).accompaniment
+        is_faithful = self._corpus.purpose == "base" and rng.random() < FAITHFUL_SHARE
+        rest = nt.unique(nt.folded_under(conformed(rest, notes) if is_faithful else rest, tune))
         music = accompanied(tune, rest, [source.brief.bar for source in sources])
         return sources[first : first + PASSAGE_BARS], music[first : first + PASSAGE_BARS]
 

@@ -29,5 +29,5 @@ class PiCoGen:
 
     def arrange(self, song: Song, options: "Options") -> Notes:
         sheet = extract(song, controls_of(options))
-        music = sample_song(self.network, lambda bar: write_bar(sheet[bar]), len(sheet), SAMPLING, options.seed)
+        music = sample_song(self.network, lambda bar: write_bar(sheet[bar]), song.new_bars, SAMPLING, options.seed)
         return from_strikes(music, [bar.brief.bar for bar in sheet])

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pianofi.arrays import Array, moving_average, span_means
+from pianofi.controls import Controls
 from pianofi.experts import Song
 from pianofi.generation.bars import Strikes, bars_of
 from pianofi.generation.grammar import Brief, accompanied, briefs_of
@@ -14,9 +14,6 @@ from pianofi.listener.analysis import Analysis
 from pianofi.score.grid import STEPS_PER_BEAT, Grid
 from pianofi.score.notes import strongest_by_pitch_class
 from pianofi.training.piece import Piece
-
-if TYPE_CHECKING:
-    from pianofi.controls import Controls
 
 TUNE_NOTES_PER_SECOND = 1.5
 DENSITY_PER_DB = 0.06  # so that a louder passage is played fuller
@@ -45,20 +42,21 @@ class SheetBar:
     palette: list[list[bool]] | None = None  # by position, the pitch classes that the band is heard to play
 
 
-def extract(song: Song, controls: "Controls") -> list[SheetBar]:
+def extract(song: Song, controls: Controls) -> list[SheetBar]:
     """The lead sheet of a heard song."""
     heard, grid = song.analysis, song.analysis.grid
     level = span_means(moving_average(heard.loudness_db.clip(-30), STEPS_PER_BEAT), grid.bar_edges * STEPS_PER_BEAT)
     swell = (level - np.median(heard.loudness_db[heard.audible])).clip(-9, 3)
-    densities = (
-        max(controls.notes_per_s - TUNE_NOTES_PER_SECOND, 1) * 60 / grid.tempo_bpm * np.exp(DENSITY_PER_DB * swell)
-    )
-    length = NOTE_SECONDS * grid.tempo_bpm / 60 * STEPS_PER_BEAT
-    thickness = max(controls.notes_per_strike - 0.2, 1)
-    directions = [Direction(density, thickness, length, TOUCH, BASS_REGISTER) for density in densities]
+    directions = [_direction(controls, grid.tempo_bpm, decibels) for decibels in swell]
     sheet = _sheet(briefs_of(song.tune, bars_of(grid), heard.audible), heard.chords, heard.basses, grid, directions)
     palette = _palette(heard).tolist()
     return [replace(bar, palette=[[]] * bar.brief.bar.positions.start + palette[bar.brief.bar.steps]) for bar in sheet]
+
+
+def _direction(controls: Controls, tempo_bpm: float, swell_db: float = 0) -> Direction:
+    density = max(controls.notes_per_s - TUNE_NOTES_PER_SECOND, 1) * 60 / tempo_bpm * np.exp(DENSITY_PER_DB * swell_db)
+    length = NOTE_SECONDS * tempo_bpm / 60 * STEPS_PER_BEAT
+    return Direction(density, max(controls.notes_per_strike - 0.2, 1), length, TOUCH, BASS_REGISTER)
 
 
 def _palette(heard: Analysis) -> Array:
@@ -68,8 +66,11 @@ def _palette(heard: Analysis) -> Array:
     return np.asarray(strength >= HEARD_SHARE * strength.max(1, keepdims=True))
 
 
-def sheet_and_performance(piece: Piece) -> tuple[list[SheetBar], list[Strikes]]:
-    """A revoiced arrangement as a lead sheet and the bars that were played from it."""
+def sheet_and_performance(piece: Piece, controls: Controls | None = None) -> tuple[list[SheetBar], list[Strikes]]:
+    """A revoiced arrangement as a lead sheet and the bars that were played from it.
+
+    The directions are measured from those bars, unless `controls` give them.
+    """
     bars = bars_of(piece.grid)
     briefs, music = briefs_of(piece.melody, bars), accompanied(piece.melody, piece.accompaniment, bars)
     rest = piece.accompaniment
@@ -82,7 +83,11 @@ def sheet_and_performance(piece: Piece) -> tuple[list[SheetBar], list[Strikes]]:
         lengths = [tone.steps for chord in chords for tone in chord]
         density = len(lengths) * STEPS_PER_BEAT / len(brief.audible)
         thickness, length = (len(lengths) / len(chords), sum(lengths) / len(lengths)) if chords else (1, 1)
-        directions.append(Direction(density, thickness, length, touch, register))
+        directions.append(
+            _direction(controls, piece.grid.tempo_bpm)
+            if controls
+            else Direction(density, thickness, length, touch, register)
+        )
     return _sheet(briefs, piece.chords, piece.basses, piece.grid, directions), music
 
 

@@ -3,7 +3,7 @@
 from pianofi.generation.model import CausalModel, Size
 from pianofi.services.picogen.words import PREDICTED, VOCABULARY
 
-CONTEXT_BARS = 3  # pairs of bars before the current one
+CONTEXT_BARS = 2  # pairs of bars before the current one
 
 
 class Performer(CausalModel):

@@ -61,7 +61,7 @@ class Reranker:
         wanted = rolls.roll_of(reference, seconds)
         chromas = [self._chroma(performance.sounding(), len(song.samples)) for performance in performances]
         result = []
-        for performance, similarity in zip(performances, qmax(audio_chroma(song.samples), chromas), strict=True):
+        for performance, similarity in zip(performances, qmax(song.chroma, chromas), strict=True):
             roll = rolls.roll_of(nt.retime(performance.notes, heard.grid.seconds), seconds)
             signals = {
                 "inverse_loss": 1 / (1 + rolls.bce_loss(roll, wanted)),

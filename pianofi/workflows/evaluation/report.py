@@ -1,14 +1,13 @@
 """The report's files: one self-contained page, with CSV, JSON and the plots beside it."""
 
 import base64
-import csv
-import io
 import json
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
+from pianofi.tables import to_csv
 from pianofi.workflows.evaluation.figures import LABELS
 from pianofi.workflows.evaluation.plots import plots_of
 
@@ -27,21 +26,15 @@ def report_files(results: dict[str, Any]) -> dict[str, bytes]:
     return plots | {
         "report.html": page.encode(errors="replace"),
         "results.json": json.dumps(results, indent=1).encode(),
-        "results.csv": _csv(results).encode("utf-8-sig", errors="replace"),
+        "results.csv": _csv(results),
     }
 
 
-def _csv(results: dict[str, Any]) -> str:
+def _csv(results: dict[str, Any]) -> bytes:
     genres = {song["name"]: " ".join(song["genres"]) for song in results["songs"]}
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(["song", "genres", "system", *LABELS])
-    for system, by_song in results["figures"].items():
-        for song, figures in by_song.items():
-            numbers = [f"{figures[name]:.4f}" if name in figures else "" for name in LABELS]
-            writer.writerow([_as_text(song), genres[song], _as_text(system), *numbers])
-    return text.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    rows = [
+        [song, genres[song], system, *(round(figures[name], 4) if name in figures else "" for name in LABELS)]
+        for system, by_song in results["figures"].items()
+        for song, figures in by_song.items()
+    ]
+    return to_csv(["song", "genres", "system", *LABELS], rows)

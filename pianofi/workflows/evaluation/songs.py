@@ -1,12 +1,8 @@
 """The songs of an evaluation, with whatever annotations they have."""
 
-import csv
-import io
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +13,7 @@ from pianofi.genres import genres_in, named_genres
 from pianofi.score import notes as nt
 from pianofi.score.midi import read_notes
 from pianofi.score.notes import Notes
+from pianofi.tables import cells_of, read_table
 from pianofi.workflows.outputs import Job
 
 SIDECARS = {"reference": ".mid", "melody": ".notes", "beats": ".beats"}
@@ -72,23 +69,9 @@ def _folder_rows(folder: Path) -> list[dict[str, str]]:
 
 
 def _manifest_rows(path: Path) -> list[dict[str, str]]:
-    rows: list[Any]
-    try:
-        text = path.read_text("utf-8-sig")
-        if path.suffix.lower() == ".jsonl":
-            rows = [json.loads(line) for line in text.split("\n") if line.strip()]
-        else:
-            delimiter = max(",;\t", key=text.partition("\n")[0].count)
-            rows = list(csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
-    except (ValueError, csv.Error) as error:
-        raise UsageError(f"{path}: not a CSV or JSON Lines manifest in UTF-8 ({error})") from error
-    cleaned = []
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, dict):
-            raise UsageError(f"{path}: row {number} is not an object")
-        if any(row.pop(None, ())):
-            raise UsageError(f"{path}: row {number} has more cells than the header; put names with commas in quotes")
-        cells = {name.strip().lower(): cell for name, value in row.items() if (cell := str(value or "").strip())}
+    cleaned, rows = [], read_table(path)
+    for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
+        cells = {name: str(value) for name, value in cells_of(row, f"{path}: row {number}").items()}
         if unknown := cells.keys() - set(COLUMNS):
             raise UsageError(f"{path}: row {number} has the unknown column {min(unknown)!r}; use {', '.join(COLUMNS)}")
         if cells and "audio" not in cells:

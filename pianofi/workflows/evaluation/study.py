@@ -1,7 +1,7 @@
 """Measuring the experts, the controls and other systems on every song of a set."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pianofi.api import Pianofi
@@ -38,11 +38,24 @@ def measure_experts(songs: Iterable[Annotated], pianofi: Pianofi, cache: Path) -
             study.failures.append(f"{song.audio}: {error.args[0]}")
             continue
         for expert in study.experts:
-            cover = read_midi(trial.midi[expert], with_beats=True) if expert in trial.midi else MidiCover()
-            study.figures[expert][song.name] = midi_figures(cover, trial)
+            study.figures[expert][song.name] = _figures_of_expert(expert, trial)
     if not study.trials:
         raise PianofiError(f"no song could be covered ({study.failures[0]})")
     return study
+
+
+def add_adapter(study: Study, pianofi: Pianofi, cache: Path, adapter: str, trials: Iterable[Trial]) -> None:
+    """A row for each expert that has the adapter, measured against the same transcription as its base."""
+    experts = [expert for expert in study.experts if adapter in pianofi.shelf.adapters(expert)]
+    for trial in trials:
+        adapted = trial_of(trial.song, pianofi, cache, adapter=adapter, expert=ENSEMBLE, experts=experts)
+        for expert in experts:
+            figures = _figures_of_expert(expert, replace(trial, midi=adapted.midi))
+            study.figures.setdefault(f"{expert} + {adapter}", {})[trial.song.name] = figures
+
+
+def _figures_of_expert(expert: str, trial: Trial) -> Figures:
+    return midi_figures(read_midi(trial.midi[expert], with_beats=True) if expert in trial.midi else MidiCover(), trial)
 
 
 def add_controls(study: Study) -> None:

@@ -5,6 +5,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from pianofi.arrays import Array
 from pianofi.audio.decode import digest_of
 from pianofi.files import write_atomically
 from pianofi.listener.transcription import transcription
-from pianofi.metrics.chroma import audio_chroma
 from pianofi.options import SELECTION_OPTIONS
 from pianofi.result import Candidate
 from pianofi.score import notes as nt
@@ -35,8 +35,8 @@ class Trial:
     midi: dict[str, bytes]
 
 
-def trial_of(song: Annotated, pianofi: Pianofi, cache: Path) -> Trial:
-    options = pianofi.config.options().model_copy(update={"genres": (), "reference": None})
+def trial_of(song: Annotated, pianofi: Pianofi, cache: Path, **changes: Any) -> Trial:
+    options = pianofi.config.options(formats="mid", **changes).model_copy(update={"genres": (), "reference": None})
     recipe = pianofi.recipe(options)
     recipe["options"] = {name: value for name, value in recipe["options"].items() if name not in SELECTION_OPTIONS}
     key = hashlib.sha256(json.dumps([FORMAT_VERSION, digest_of(song.audio), recipe]).encode()).hexdigest()
@@ -48,7 +48,7 @@ def trial_of(song: Annotated, pianofi: Pianofi, cache: Path) -> Trial:
             buffer := io.BytesIO(),
             allow_pickle=False,
             facts=json.dumps(facts),
-            chroma=audio_chroma(heard.samples),
+            chroma=heard.chroma,
             transcription=nt.retime(transcription(heard.analysis), heard.analysis.grid.seconds),
             **{f"{expert}.mid": np.frombuffer(content, np.uint8) for expert, content in midi.items()},
         )

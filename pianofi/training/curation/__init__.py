@@ -1,0 +1,1 @@
+"""From pairs of a song and its piano cover to clips that the experts train on."""
