@@ -40,7 +40,7 @@ def heard(path):
 
 
 def played(name, song, **options):
-    return finish(experts[name].arrange(song, Options(**options)), song)
+    return finish(experts[name].arrange(song, wanted := Options(**options)), song, wanted)
 
 
 def controls(songs):
@@ -62,6 +62,8 @@ def statistic(song, attribute, level):
 
 def seams(songs):
     """How much the left hand's pattern changes from bar to bar. AMT-APC has no seams there, and is the control."""
+    for song in songs:  # every bar is sampled, and none is copied
+        vars(song)["earlier_bars"] = np.arange(len(song.earlier_bars))
     for name in experts:
         at_seams, elsewhere = [], []
         for song in songs:
@@ -78,7 +80,7 @@ def seams(songs):
 def chroma(songs):
     synth, scores = Synth([Path(sys.argv[3])], 2 * SAMPLE_RATE, reverb=True), []
     for song in songs:
-        wanted = audio_chroma(song.samples)
+        wanted = song.chroma
         for notes in (played(name, song).sounding() for name in experts):
             rendered = soxr.resample(synth.play(notes, 2 * len(song.samples)), synth.rate, SAMPLE_RATE)
             scores.append(qmax(wanted, [piano_chroma(notes, len(wanted)), audio_chroma(rendered)]))

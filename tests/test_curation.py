@@ -65,6 +65,7 @@ def test_a_folder_is_a_manifest(tmp_path):
     ("content", "cause"),
     [
         (b"", "no pairs"),
+        (b"song,cover\na\0,b", "neither a path"),
         (b"a,b\n1,2", "row 1 needs"),
         (b"song,cover\n\xe9,x", "UTF-8"),
         (b"song,cover\na,b,c", "quotes"),

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import symusic
-from conftest import DEMO, SOUNDFONT, ffmpeg
+from conftest import DEMO, SOUNDFONT, ffmpeg, run
 from lxml import etree
 from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
@@ -152,3 +152,12 @@ def test_the_index_links_every_page_and_spares_the_users_own(folder, browser):
     assert (
         len(etree.parse(io.BytesIO((folder / "pianofi-index.html").read_bytes()), etree.HTMLParser()).xpath("//a")) == 2
     )
+
+
+def test_audio_never_replaces_a_song_and_is_not_taken_for_one(tmp_path):
+    song = ffmpeg("-i", DEMO, "-t", 3, tmp_path / "a.mp3").read_bytes()
+    arguments = ["cover", tmp_path, "-o", tmp_path, "--formats", "mp3,wav", "--expert", "amt-apc"]
+    assert run(*arguments).exit_code == run(*arguments, "--overwrite").exit_code == 0
+    assert run(*arguments).stdout.count("already covered") == 1
+    assert sorted(path.name for path in tmp_path.glob("a*")) == ["a.mp3", "a.piano.mp3", "a.wav"]
+    assert (tmp_path / "a.mp3").read_bytes() == song

@@ -65,7 +65,7 @@ def _transposed(cover: Array, song: Array) -> Array:
 
 def _stacked(chroma: Array) -> torch.Tensor:
     """Silence becomes NaN, which matches nothing."""
-    stacked = torch.from_numpy(chroma).unfold(0, STACK, 1).flatten(1)
+    stacked = torch.tensor(chroma).unfold(0, STACK, 1).flatten(1)
     return torch.where(stacked.any(1, keepdim=True), stacked, torch.nan)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol
 from pianofi.audio.decode import Source, digest_of
 from pianofi.config import Config
 from pianofi.errors import PianofiError
-from pianofi.options import SUFFIXES, Options
+from pianofi.options import Options
 from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
@@ -110,25 +110,25 @@ def _settled(job: Job, engine: Engine, overwrite: bool) -> Outcome | None:
             return Outcome(job, "failed", f"{job.base} is the cover of another song")
         options = engine.config.options(**job.options)
         provenance = {"input_sha256": digest_of(job.source())} | engine.recipe(options)
-        finished = job.is_finished(provenance, _suffixes(engine, options))
+        finished = job.is_finished(provenance, _suffixes(job, engine, options))
     except Exception:
         return None  # the attempt to cover it reports the cause
     return Outcome(job, "skipped", "already covered") if finished else None
 
 
-def _suffixes(engine: Engine, options: Options) -> list[str]:
+def _suffixes(job: Job, engine: Engine, options: Options) -> list[str]:
     """Of every file that a song gets."""
     experts = engine.recipe(options)["experts"] if engine.config.keep_candidates else []
-    return [*(SUFFIXES[name] for name in options.formats), *(f"{expert}.mid" for expert in experts)]
+    return [*(job.suffix(name) for name in options.formats), *(f"{expert}.mid" for expert in experts)]
 
 
 def _run(engine: Engine, overwrite: bool, job: Job) -> Outcome:
     try:
-        suffixes = _suffixes(engine, options := engine.config.options(**job.options))
+        suffixes = _suffixes(job, engine, options := engine.config.options(**job.options))
         if not overwrite:
             job.check_replaceable(suffixes)
         cover = engine.cover(job.source(), **{"name": job.song.stem} | job.options)
-        contents: dict[str, bytes] = {SUFFIXES[name]: cover.as_file(name) for name in options.formats}
+        contents: dict[str, bytes] = dict(zip(suffixes, map(cover.as_file, options.formats), strict=False))
         for expert, candidate in cover.candidates.items():
             if candidate.performance and f"{expert}.mid" in suffixes:
                 contents[f"{expert}.mid"] = to_midi(candidate.performance, cover.title)

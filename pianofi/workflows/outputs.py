@@ -15,10 +15,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from pianofi.audio.suffixes import SUFFIXES as AUDIO_SUFFIXES
 from pianofi.audio.suffixes import recordings_in
 from pianofi.errors import AudioError, OutputError, UsageError
 from pianofi.files import sha256_of, write_atomically
+from pianofi.options import SUFFIXES, Format
 
+ASIDE = "piano"
 MAX_REMOTE_BYTES = 2 << 30
 
 
@@ -58,6 +61,11 @@ class Job:
     def path(self, suffix: str) -> Path:
         return self.base.with_name(f"{self.base.name}.{suffix}")
 
+    def suffix(self, name: Format) -> str:
+        """Audio steps aside for a recording that is not ours, even with `--overwrite`: it may be the song itself."""
+        is_taken = f".{name}" in AUDIO_SUFFIXES and self.path(name).exists() and name not in self.our_files()
+        return f"{ASIDE}.{name}" if is_taken else SUFFIXES[name]
+
     @property
     def _receipt_path(self) -> Path:
         return self.base.parent / ".pianofi" / f"{self.base.name}.json"
@@ -93,7 +101,7 @@ class Job:
         return receipt.files[suffix] != sha256_of(self.path(suffix)) == receipt.earlier.get(suffix)
 
     def check_replaceable(self, suffixes: Sequence[str]) -> None:
-        ours = self._our_files()
+        ours = self.our_files()
         for name in suffixes:
             if (self.path(name).exists() or self.path(name).is_symlink()) and name not in ours:
                 raise OutputError(f"{self.path(name)} is not as Pianofi wrote it; pass --overwrite to replace it")
@@ -109,7 +117,7 @@ class Job:
             complete=complete,
             files=kept | {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()},
             earlier={name: sha256_of(self.path(name)) for name in contents if self.path(name).is_file()}
-            | self._our_files(),
+            | self.our_files(),
         )
         write_atomically(self._receipt_path, receipt.model_dump_json().encode())
         for name, content in contents.items():
@@ -117,7 +125,7 @@ class Job:
         receipt.earlier = {name: digest for name, digest in receipt.earlier.items() if name not in contents}
         write_atomically(self._receipt_path, receipt.model_dump_json().encode())
 
-    def _our_files(self) -> dict[str, str]:
+    def our_files(self) -> dict[str, str]:
         """Digests of the files that are there and are as we wrote them."""
         receipt = self.receipt()
         written = [*receipt.files.items(), *receipt.earlier.items()] if receipt else []
@@ -137,7 +145,7 @@ def plan(inputs: Sequence[Path], folder: Path) -> list[Job]:
     for path in inputs:
         if not path.is_dir():
             songs.setdefault((path.absolute(), folder), path)
-        elif found := recordings_in(path):
+        elif found := [song for song in recordings_in(path) if not _is_our_audio(song)]:
             songs |= {(song.absolute(), folder.joinpath(*song.relative_to(path).parts[:-1])): song for song in found}
         else:
             raise UsageError(f"{path}: no recordings in this folder")
@@ -152,6 +160,12 @@ def plan(inputs: Sequence[Path], folder: Path) -> list[Job]:
                 jobs.append(job)
                 break
     return jobs
+
+
+def _is_our_audio(path: Path) -> bool:
+    """So that covers which lie among the songs are not covered in turn."""
+    stems = {path.stem, path.stem.removesuffix(f".{ASIDE}")}
+    return any(path.name[len(stem) + 1 :] in Job(path, path.with_name(stem)).our_files() for stem in stems if stem)
 
 
 def _names(song: Path) -> Iterator[str]:

@@ -75,7 +75,10 @@ def _pairs_in(path: Path) -> list[Pair]:
             raise UsageError(f"{place}: a split is train or validation, not {split!r}")
         genres = tuple(genres_in(str(cells.get("genre") or cells.get("genres", ""))))
         for cover in covers if isinstance(covers, list) else [covers]:
-            pairs.append(Pair(_source(song, root), _source(str(cover).strip(), root), genres, split))
+            try:
+                pairs.append(Pair(_source(song, root), _source(str(cover).strip(), root), genres, split))
+            except (ValueError, OSError, RuntimeError) as error:
+                raise UsageError(f"{place}: neither a path nor a URL ({error})") from error
     if not pairs:
         raise UsageError(f"{path}: no pairs")
     return pairs
