@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pianofi.arrays import span_means
+from pianofi.arrays import Array, span_means
 from pianofi.controls import controls_of
 from pianofi.experts import Expert, Song
 from pianofi.metrics.chroma import CHROMA_RATE
@@ -18,6 +18,7 @@ from pianofi.score.hands import two_hands
 from pianofi.score.harmony import CHORD_TONES
 from pianofi.score.levels import level_for
 from pianofi.score.notes import Notes
+from pianofi.score.pattern import patterned
 from pianofi.score.performance import Performance
 from pianofi.score.voicing import voiced
 
@@ -45,8 +46,9 @@ def finish(notes: Notes, song: Song, options: Options) -> Performance:
     in_tune = nt.are_among(notes, tune)
     tune["velocity"][tune["onset"].searchsorted(notes["onset"][in_tune])] = notes["velocity"][in_tune]
     notes = without_strays(notes[~in_tune], sheet, nt.strongest_by_pitch_class(heard.frame))
+    notes = patterned(notes, sheet)
     if options.pitch_overlap == 2:
-        notes = voiced(notes, sheet, span_means(song.chroma, heard.grid.edges * CHROMA_RATE))
+        notes = voiced(notes, sheet, _chroma_by_beat(song))
     notes = _as_dictated(echoed(notes, sheet, song.earlier_bars), song)
     notes = legato(notes[heard.audible[notes["onset"].astype(int)]], sheet, STRETCHES[controls_of(options).sustain])
     notes = with_ending(notes, sheet)
@@ -55,6 +57,16 @@ def finish(notes: Notes, song: Song, options: Options) -> Performance:
     right, left = shape_dynamics(*two_hands(notes, tune, heard.grid, level.reach), tune, swell)
     pedal = pedalling(nt.merge(right, left), heard.chords * 12 + heard.basses, heard.grid)
     return Performance(right, left, pedal, heard.grid, heard.key)
+
+
+def _chroma_by_beat(song: Song) -> Array:
+    """A bar that is played again is voiced for all of its times."""
+    grid = song.analysis.grid
+    starts = grid.bar_edges[:-1]
+    sources = np.arange(grid.beat_count) + np.repeat(starts[song.earlier_bars] - starts, np.diff(grid.bar_edges))
+    pooled = np.zeros((grid.beat_count, 12))
+    np.add.at(pooled, sources, span_means(song.chroma, grid.edges * CHROMA_RATE))
+    return pooled
 
 
 def _as_dictated(notes: Notes, song: Song) -> Notes:

@@ -16,8 +16,11 @@ from pianofi.metrics.pianism import playable_share, strikes
 from pianofi.options import Options
 from pianofi.score import notes as nt
 from pianofi.score.form import without_strays
+from pianofi.score.grid import Grid
 from pianofi.score.harmony import CHORD_TONES
 from pianofi.score.midi import to_midi
+from pianofi.score.pattern import patterned
+from pianofi.score.voicing import voiced
 
 LEVELS = ("easy", "medium", "hard")
 
@@ -93,3 +96,25 @@ def test_a_wrong_note_stays_only_if_the_band_plays_it():
     sheet, heard = replace(sheet, chords=np.zeros_like(sheet.chords)), np.full((sheet.grid.step_count, 12), 0.02)
     heard[:, 0] = heard[4, 1] = 0.9
     assert without_strays(nt.make_notes([0, 4], [4, 8], 49), sheet, heard)["pitch"].tolist() == [48, 49]
+
+
+def test_a_phrase_keeps_one_figure():
+    sheet = random_song(np.random.default_rng(0)).lead_sheet
+    grid, chords = Grid(np.arange(17.0), np.arange(16) % 4), np.repeat([0, 0, 5, 0], 4)
+    onsets = np.array([0, 8, 16, 24, 27, 32, 48, 56])
+    notes = patterned(nt.make_notes(onsets, onsets + 2, 48), replace(sheet, grid=grid, chords=chords, basses=chords))
+    assert notes["onset"].tolist() == list(range(0, 64, 8))
+    assert notes["pitch"][5] == 53
+
+
+def test_a_doubled_note_gives_way_to_the_third_that_is_heard():
+    sheet = random_song(np.random.default_rng(0)).lead_sheet
+    sheet = replace(sheet, tune=sheet.tune[:0], chords=np.zeros_like(sheet.chords))
+    chroma = np.tile(CHORD_TONES[0], (sheet.grid.beat_count, 1)) * 1.0
+    assert voiced(nt.make_notes([0] * 4, 4, [36, 48, 55, 60]), sheet, chroma)["pitch"].tolist() == [36, 52, 55, 60]
+
+
+def test_a_louder_passage_is_played_fuller(studio, ode):
+    cover = studio.cover(np.concatenate([0.5 * ode[1], ode[1]]), sample_rate=SAMPLE_RATE, expert="etude")
+    quiet, loud = np.histogram(nt.merge(cover.right_hand, cover.left_hand)["onset"], 2)[0]
+    assert loud > 1.1 * quiet

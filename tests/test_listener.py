@@ -9,9 +9,10 @@ from conftest import ffmpeg, note_f1
 
 from pianofi.audio import SAMPLE_RATE
 from pianofi.listener.beats import Pulse, track_grid
+from pianofi.listener.consensus import with_repeats
 from pianofi.listener.network import FRAME_RATE
 from pianofi.score import notes as nt
-from pianofi.score.grid import STRAIGHT, TRIPLET
+from pianofi.score.grid import STRAIGHT, TRIPLET, Grid
 from pianofi.training.band.demo import ODE_TO_JOY, Tune, play
 from pianofi.training.band.parts import SINGER
 
@@ -122,3 +123,26 @@ def test_a_late_note_lands_as_exactly_as_an_early_one(studio, ode):
     assert not len(nt.excerpt(melody, 40, late - 1))
     for start in (0, late):
         assert note_f1(nt.excerpt(melody, start, start + 40), melody_of(piece), tolerance=0.025) >= 0.9
+
+
+def test_a_faint_line_is_kept_only_if_it_keeps_to_a_scale(studio, ode):
+    listener, rng = studio.shelf.listener(), np.random.default_rng(0)
+    heard, _ = listener.activations(ode[1])
+
+    def notes_heard(keys):
+        line = np.eye(89, dtype=np.float32)[np.repeat(rng.choice(keys, len(heard.frame)), 5)[: len(heard.frame)]]
+        return len(listener.interpret(replace(heard, melody=line, voice=line, frame=0.25 * line[:, :88]), 0).melody)
+
+    assert notes_heard([29, 31, 33, 34, 36]) > 100
+    assert notes_heard(range(28, 40)) < 10  # as in rap
+
+
+def test_a_repeat_mends_a_doubtful_note():
+    grid, keys = (
+        Grid(np.arange(97) * 0.48, np.arange(96) % 4),
+        np.tile(np.random.default_rng(0).integers(40, 52, 32), 3),
+    )
+    probability = np.eye(89, dtype=np.float32)[np.repeat(keys, 12)]
+    probability[480:492] = 0.4 * probability[480] + 0.6 * np.eye(89)[60]
+    pooled, _ = with_repeats(probability, np.zeros((len(probability), 88), np.float32), grid)
+    assert np.array_equal(pooled.argmax(1), np.repeat(keys, 12))

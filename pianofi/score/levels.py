@@ -20,9 +20,10 @@ EASY_BASS, EASY_TOP = range(41, 55), 59
 EASY_PULSE_SECONDS = 0.42  # the least between two strikes of a pupil's left hand
 EASY_LIBERTY = 0.05  # the share of the tune's time that may be changed to simplify it
 EASY_NOTE_SECONDS = 0.14  # a quicker note of the tune is an ornament
+VERSE_DB, CHORUS_DB = -2.0, 0.8  # from the song's usual level
 MEDIUM_RUN_SECONDS, HARD_RUN_SECONDS = 0.13, 0.1  # an accompaniment has no quicker runs
 HARD_NOTES_PER_SECOND, DENSITY_PER_DB = 12.0, 0.06  # of accompaniment, at least, at the song's usual level
-HARD_OCTAVE_SECONDS = 0.2  # the least for which an octave is doubled
+OCTAVE_SECONDS = 0.2  # the least for which an octave is doubled
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,11 @@ def _plain_left_hand(notes: Notes, sheet: LeadSheet) -> Notes:
     return nt.from_rows(rows)
 
 
-def _medium(notes: Notes, sheet: LeadSheet, _: Array) -> tuple[Notes, Notes]:
-    """Between the half beats, the accompaniment has single notes of a run or plays with the tune, and no more."""
+def _medium(notes: Notes, sheet: LeadSheet, swell_db: Array) -> tuple[Notes, Notes]:
+    """Between the half beats, the accompaniment has single notes of a run or plays with the tune, and no more.
+
+    It loses its inner notes where the song is quiet, and gains octaves where it is loud.
+    """
     notes = _without_runs(notes, sheet, MEDIUM_RUN_SECONDS)
     steps = notes["onset"].astype(int)
     is_between = (steps % 2 == 1) & (sheet.grid.swing == STRAIGHT) & ~np.isin(steps, sheet.tune["onset"])
@@ -105,7 +109,9 @@ def _medium(notes: Notes, sheet: LeadSheet, _: Array) -> tuple[Notes, Notes]:
     is_upper = np.diff(steps, prepend=-1) == 0
     is_late = is_between & ~is_running & ~np.isin(steps - 1, steps)
     notes["onset"] -= is_late
-    return nt.unique(notes[~is_between | is_late | (is_running & ~is_upper)]), sheet.tune
+    is_inner = is_upper & (np.diff(steps, append=-1) == 0)
+    kept = (~is_between | is_late | (is_running & ~is_upper)) & ~(is_inner & (swell_db[steps] < VERSE_DB))
+    return _in_octaves(nt.unique(notes[kept]), sheet, swell_db > CHORUS_DB), sheet.tune
 
 
 def _without_runs(notes: Notes, sheet: LeadSheet, seconds: float) -> Notes:
@@ -117,17 +123,18 @@ def _without_runs(notes: Notes, sheet: LeadSheet, seconds: float) -> Notes:
 
 
 def _hard(notes: Notes, sheet: LeadSheet, swell_db: Array) -> tuple[Notes, Notes]:
-    """With the bass in octaves, and where the song is at its fullest the tune too."""
-    grid, tune, notes = sheet.grid, sheet.tune, _without_runs(notes, sheet, HARD_RUN_SECONDS)
+    notes = _in_octaves(_without_runs(notes, sheet, HARD_RUN_SECONDS), sheet, swell_db > VERSE_DB / 2)
+    return nt.unique(nt.merge(notes, _filling(notes, sheet, swell_db))), sheet.tune
+
+
+def _in_octaves(notes: Notes, sheet: LeadSheet, where: Array) -> Notes:
+    """On those steps, each chord's bass and the tune's broader notes are doubled."""
+    grid, tune = sheet.grid, sheet.tune
     bass = notes[np.diff(notes["onset"], prepend=-1) > 0]
     bass = bass[np.isin(bass["onset"], sheet.changes) & (bass["pitch"] < 52)]
-    seconds = grid.seconds(tune["offset"]) - grid.seconds(tune["onset"])
-    broad = tune[
-        (seconds >= HARD_OCTAVE_SECONDS) & (swell_db[tune["onset"].astype(int)] > -0.5) & (tune["pitch"] >= 69)
-    ]
-    octaves = nt.transpose(bass, np.where(bass["pitch"] >= 41, -12, 12)), nt.transpose(broad, -12)
-    notes = nt.unique(nt.merge(notes, *octaves))
-    return nt.unique(nt.merge(notes, _filling(notes, sheet, swell_db))), tune
+    broad = tune[(grid.seconds(tune["offset"]) - grid.seconds(tune["onset"]) >= OCTAVE_SECONDS) & (tune["pitch"] >= 69)]
+    octaves = nt.merge(nt.transpose(bass, np.where(bass["pitch"] >= 41, -12, 12)), nt.transpose(broad, -12))
+    return nt.unique(nt.merge(notes, octaves[where[octaves["onset"].astype(int)]]))
 
 
 def _filling(notes: Notes, sheet: LeadSheet, swell_db: Array) -> Notes:
@@ -148,7 +155,7 @@ def _filling(notes: Notes, sheet: LeadSheet, swell_db: Array) -> Notes:
                 added += [
                     (1 + step % 4, step, tops[step] - gap) for gap in range(3, 10) if tones[(tops[step] - gap) % 12]
                 ]
-            is_slow = grid.step_edges[step + 1] - grid.step_edges[step] >= HARD_OCTAVE_SECONDS * 0.8
+            is_slow = grid.step_edges[step + 1] - grid.step_edges[step] >= OCTAVE_SECONDS * 0.8
             if step not in struck and (step % 2 == 0 or (is_slow and grid.swing == STRAIGHT)) and tones.any():
                 broken = [pitch for pitch in range(48, 65) if tones[pitch % 12]]
                 added.append((2 * (step % 2), step, broken[(0, 1, 2, 1)[step // (1 if is_slow else 2) % 4]]))
