@@ -19,7 +19,7 @@ from pianofi.audio.synth import Synth
 from pianofi.experts import Song
 from pianofi.finishing import finish
 from pianofi.generation.bars import to_strikes
-from pianofi.generation.sampler import section_bars
+from pianofi.generation.sampler import SECTION_BARS
 from pianofi.metrics.chroma import audio_chroma, piano_chroma
 from pianofi.metrics.pianism import texture
 from pianofi.metrics.qmax import qmax
@@ -71,7 +71,7 @@ def seams(songs):
             starts = grid.bar_edges[:-1] * 4  # a mark in every bar, so that empty ones keep their place
             bars = bar_features(nt.merge(played(name, song).left, nt.make_notes(starts, starts + 1, 96)), grid)
             change = 1 - (bars[1:] * bars[:-1]).sum(1)
-            is_seam = np.arange(1, len(bars)) % section_bars(len(bars)) == 0
+            is_seam = np.arange(1, len(bars)) % SECTION_BARS == 0
             at_seams += list(change[is_seam])
             elsewhere += list(change[~is_seam])
         print(f"{name}: {np.mean(at_seams):.3f} over {len(at_seams)} seams, {np.mean(elsewhere):.3f} elsewhere")

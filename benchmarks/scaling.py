@@ -1,10 +1,12 @@
 """How `pianofi cover` scales: python benchmarks/scaling.py FOLDER
 
-FOLDER holds at least four minutes of songs. They are joined into recordings of 3, 4 and 40 minutes.
+FOLDER holds at least four minutes of songs. They are joined into recordings of 3, 4 and 40 minutes, and are
+covered three times over for the throughput.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,12 +20,12 @@ from pianofi.audio.decode import decode
 from pianofi.audio.encode import to_mp3
 from pianofi.audio.suffixes import recordings_in
 
-RATE = 44100
+RATE, COPIES = 44100, 3
 COMMAND = [sys.executable, "-c", "from pianofi.cli.main import app; app()", "cover", "--overwrite", "-o"]
 
 
 def command(*arguments):
-    """Its seconds, and its peak memory in GiB as it reports it: a child's own count would start at its parent's."""
+    """Its seconds, and its peak memory in GiB. That is polled, since a child's rusage starts at its parent's."""
     started = time.perf_counter()
     process, peak = subprocess.Popen([*COMMAND, scratch / "out", *arguments], stdout=subprocess.DEVNULL), 0
     while process.poll() is None:
@@ -51,7 +53,9 @@ with tempfile.TemporaryDirectory() as name:
     cold, hot = command(scratch / "3.mp3")[0], warm(scratch / "3.mp3")
     (short, _), (long, peak) = command(scratch / "4.mp3"), command(scratch / "40.mp3")
     short_warm, start_up = warm(scratch / "4.mp3"), cold - hot
-    one, two = (command(folder, "--jobs", str(jobs))[0] for jobs in (1, 2))
+    for copy in range(COPIES):
+        shutil.copytree(folder, scratch / "many" / str(copy))
+    one, two = (command(scratch / "many", "--jobs", str(jobs))[0] for jobs in (1, 2))
 figures = {"cold_s": cold, "warm_s": hot, "cold_over_warm": cold / hot, "forty_over_four": long / short}
 figures |= {
     "forty_over_four_warm": (long - start_up) / short_warm,

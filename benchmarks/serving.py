@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,12 @@ with tempfile.TemporaryDirectory() as scratch:
             remote = batch(
                 work, "server", "--server", "127.0.0.1:50051", watch=lambda: memory.append(memory_mib(server))
             )
+            used = Counter()
+            for each in (server, *server.children(recursive=True)):
+                used[each.cmdline()[0].rpartition(":" if each.name().startswith("ray::") else "/")[2]] += sum(
+                    each.cpu_times()[:2]
+                )
+            print("CPU seconds:", {name: round(seconds) for name, seconds in used.most_common(12)})
         finally:
             server.terminate()
     events = [json.loads(line) for line in (work / "log").read_text().splitlines() if line.startswith('{"time"')]

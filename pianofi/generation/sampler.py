@@ -18,7 +18,7 @@ from pianofi.generation.vocabulary import Word
 # It returns the bar, and the words that close it.
 BarWriter: TypeAlias = Generator[tuple[list[Word], list[int]], list[int], tuple[Strikes, list[Word]]]
 
-MAX_SECTION_BARS, MAX_ROWS = 8, 24
+SECTION_BARS, MAX_ROWS = 4, 40  # a step costs almost the same for one row as for ten, so sections are short
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ def sample_song(
     Each section first plays the bar before it, which is then thrown away, so that it enters in mid-flow.
     """
     bars = np.flatnonzero(with_lead_ins(wanted)).tolist()
-    length = section_bars(len(bars))
-    sections = [bars[max(start - 1, 0) : start + length] for start in range(0, len(bars), length)]
+    sections = [bars[max(start - 1, 0) : start + SECTION_BARS] for start in range(0, len(bars), SECTION_BARS)]
     rng, batches = np.random.default_rng(seed), -(-len(sections) // MAX_ROWS)
     music: dict[int, Strikes] = {}
     for number in range(batches):
@@ -47,11 +46,6 @@ def sample_song(
             for index, strikes in zip(section, written, strict=True):
                 music.setdefault(index, strikes)
     return [music.get(index, {}) for index in range(len(wanted))]
-
-
-def section_bars(bar_count: int) -> int:
-    """A step costs almost the same for one row as for ten, so a short song is cut finer."""
-    return MAX_SECTION_BARS if bar_count > 6 * MAX_SECTION_BARS else MAX_SECTION_BARS // 2
 
 
 def _sample_sections(

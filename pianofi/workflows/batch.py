@@ -16,9 +16,9 @@ from pianofi.options import Options
 from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
-from pianofi.workflows.pool import default_jobs, with_worker, worker_pool
+from pianofi.workflows.pool import begin_loading, cores, default_jobs, with_worker, worker_pool
 
-BYTES_PER_JOB = 4 << 20  # of input, below which another process costs more to start than it saves
+BYTES_PER_JOB = 1 << 20  # of input, below which another process costs more to start than it saves
 SERVER_JOBS = 6
 KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
 
@@ -45,8 +45,13 @@ def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[
 
     Only a few jobs are held at a time, so `jobs` may be a stream of any length.
     """
+    workers = config.jobs or (SERVER_JOBS if config.server else _worthwhile_workers(jobs))
+    if workers > 1 and not config.server:
+        begin_loading()
+        workers = config.jobs or min(workers, default_jobs(config))
+        if isinstance(jobs, Sequence):  # so that no core is left with a long song at the end
+            jobs = sorted(jobs, key=_size, reverse=True)
     engine = _engine(config)
-    workers = config.jobs or (SERVER_JOBS if config.server else _default_workers(jobs, config))
     work: Callable[[Job], Outcome] = partial(_run, engine, overwrite)
     if workers == 1:
         yield from (_settled(job, engine, overwrite) or work(job) for job in jobs)
@@ -91,12 +96,15 @@ def _next_outcomes(running: dict[Future[Outcome], Job]) -> Iterator[Outcome]:
         yield Outcome(job, "failed", KILLED) if isinstance(future.exception(), BrokenProcessPool) else future.result()
 
 
-def _default_workers(jobs: Iterable[Job], config: Config) -> int:
-    cores = default_jobs(config)
+def _worthwhile_workers(jobs: Iterable[Job]) -> int:
     if not isinstance(jobs, Sequence):
-        return cores
-    size = sum(job.song.stat().st_size for job in jobs if isinstance(job.song, Path) and os.path.isfile(job.song))  # noqa: PTH113 (never raises)
-    return max(min(cores, len(jobs), max(size // BYTES_PER_JOB, len(jobs) // 8)), 1)
+        return cores()
+    return max(min(cores(), len(jobs), max(sum(map(_size, jobs)) // BYTES_PER_JOB, len(jobs) // 4)), 1)
+
+
+def _size(job: Job) -> int:
+    is_local = isinstance(job.song, Path) and os.path.isfile(job.song)  # noqa: PTH113 (never raises)
+    return job.song.stat().st_size if is_local else 0
 
 
 def _settled(job: Job, engine: Engine, overwrite: bool) -> Outcome | None:
