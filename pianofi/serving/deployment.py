@@ -46,7 +46,7 @@ class Worker:
     """A replica that computes. Its work runs in a thread, which stops at its next checkpoint if the call is dropped."""
 
     def __init__(self, service: str, config: Config) -> None:
-        self._service = service
+        self._service, self._turn = service, asyncio.Lock()
         self._threads = config.deployments.get(service, Deployment()).threads
 
     async def work(self, request_id: str, task: Callable[[], Result]) -> tuple[Result | PianofiError, float]:
@@ -69,14 +69,15 @@ class Worker:
             finally:
                 log(self._service, event, request_id, seconds=round(time.perf_counter() - started, 3))
 
-        thread = asyncio.ensure_future(asyncio.to_thread(run))
-        try:
-            return await asyncio.shield(thread)
-        except asyncio.CancelledError:
-            signal.set()
-            with contextlib.suppress(Exception):
-                await thread  # so that the replica takes no new work beside it
-            raise
+        async with self._turn:
+            thread = asyncio.ensure_future(asyncio.to_thread(run))
+            try:
+                return await asyncio.shield(thread)
+            except asyncio.CancelledError:
+                signal.set()
+                with contextlib.suppress(Exception):
+                    await thread  # so that the replica takes no new work beside it
+                raise
 
 
 class ExpertDeployment(Worker):

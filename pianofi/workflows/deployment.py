@@ -22,6 +22,7 @@ CLASSES: dict[str, type] = {
 }
 GPU_SHARE = 0.125
 ROUTER_CALLS = 256  # the router only waits, so the gateways' limits are the ones that count
+REPLICA_CALLS = 3  # one in work; the rest wait beside it, or it would idle until Serve's next try to hand one over
 LOGGING = {"log_level": "WARNING", "enable_access_log": False}
 
 
@@ -55,7 +56,7 @@ def application(service: str, config: Config, has_gpu: bool = False) -> serve.Ap
         replicas = {"autoscaling_config": limits}
     deployment = serve.deployment(
         name=service,
-        max_ongoing_requests=ROUTER_CALLS if service == "router" else 1,
+        max_ongoing_requests=ROUTER_CALLS if service == "router" else REPLICA_CALLS,
         max_queued_requests=scale.max_queued,
         ray_actor_options={"num_cpus": scale.cpus, "num_gpus": gpus},
         graceful_shutdown_wait_loop_s=0.2,
