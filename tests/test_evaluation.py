@@ -70,7 +70,14 @@ def test_a_report(songs, tmp_path, monkeypatch):
     assert result.exit_code == 0, result.output
     results = json.loads((tmp_path / "report/results.json").read_text())
     systems = results["systems"]
-    assert list(systems) == ["ensemble", *sorted(EXPERTS), "<b>$originals$", "unrelated song", "silence"]
+    assert list(systems) == [
+        "ensemble",
+        *sorted(EXPERTS),
+        *(f"{name} + ballad" for name in sorted(EXPERTS)),
+        "<b>$originals$",
+        "unrelated song",
+        "silence",
+    ]
     assert (
         min(systems["ensemble"][name] for name in ("melody", "melody_notes", "beat_f", "downbeat_f", "playable")) > 0.85
     )

@@ -21,6 +21,7 @@ ConfigFile = Annotated[Path | None, typer.Option("--config", help="A TOML file o
 Cache = Annotated[Path, typer.Option(file_okay=False, help="Where candidates are kept between runs.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 CACHE = Path(".pianofi", "candidates")
+SHIPPED_ADAPTER = "ballad"
 HEADLINES = ("qmax", "frame_f1", "melody", "beat_f", "downbeat_f", "playable")
 
 
@@ -32,8 +33,8 @@ def evaluate(
         list[str] | None, typer.Option(help="NAME=FOLDER of another system's covers; repeatable.")
     ] = None,
     adapter: Annotated[
-        str, typer.Option(help="Measure each expert with this adapter too, unless it is `none`.")
-    ] = "ballad",
+        str | None, typer.Option(help="Measure the experts with this one too: ballad by default, or none.")
+    ] = None,
     adapters: Annotated[Path | None, typer.Option(help="A folder of your own adapters.")] = None,
     config: ConfigFile = None,
     cache: Cache = CACHE,
@@ -54,6 +55,9 @@ def evaluate(
     if folder.exists() and any(folder.iterdir()) and not (overwrite or mark.exists()):
         raise UsageError(f"{folder} holds other files; choose an empty folder, or pass --overwrite")
     studio = Pianofi(settings)
+    if adapter is None:  # the shipped one belongs to the shipped experts and weights
+        fits = any(SHIPPED_ADAPTER in studio.shelf.adapters(name) for name in settings.enabled(expert_names()))
+        adapter = SHIPPED_ADAPTER if fits and not (settings.weights or settings.apc_checkpoint) else "none"
     if adapter != "none":
         studio.recipe(settings.options(adapter=adapter))
     study = _study(songs, studio, cache)
