@@ -249,6 +249,10 @@ def test_a_bad_lead_sheet_is_refused_with_its_cause(studio, tmp_path):
         (sheet_of(("C", '<sound dacapo="yes"/>')), "write those bars out"),
         (sheet_of(("C", ""), time="<beats>5</beats><beat-type>4</beat-type>"), "bar 1 has more than 4 beats"),
         (sheet_of(("C", '<barline><repeat direction="backward" times="99999999"/></barline>')), "limit"),
+        (
+            sheet_of(("C", "<harmony/>" * 99 + '<barline><repeat direction="backward" times="5000"/></barline>')),
+            "limit",
+        ),
         (tmp_path / "bomb.mxl", "limit"),
     ):
         with pytest.raises(pianofi.UsageError, match=cause):

@@ -92,7 +92,8 @@ def _pooled(x: Tensor, size: int, stride: int) -> Tensor:
     starts = torch.arange(0, x.shape[1], stride, device=x.device) - (size // 2 if stride == 1 else 0)
     first, last = starts.clamp(min=0), (starts + size).clamp(max=x.shape[1])
     sums = functional.pad(x.flatten(2), (0, 0, 1, 0)).cumsum(1, dtype=torch.float64)
-    return ((sums[:, last] - sums[:, first]) / (last - first)[:, None]).to(x.dtype).unflatten(2, x.shape[2:])
+    means = (sums[:, last] - sums[:, first]) / (last - first)[:, None]
+    return torch.unflatten(means.to(x.dtype), 2, x.shape[2:])
 
 
 def _novelty(tonal: Tensor, span: int) -> Tensor:

@@ -20,7 +20,7 @@ from pianofi.score.grid import STEPS_PER_BEAT, STRAIGHT, TRIPLET, Grid
 from pianofi.score.harmony import NATURALS, NO_CHORD, Key, chord_of
 from pianofi.score.lead_sheet import LeadSheet
 
-MAX_BYTES, MAX_BARS, MAX_BEATS = 16 << 20, 6000, 4
+MAX_BYTES, MAX_BARS, MAX_BEATS, MAX_NOTES = 16 << 20, 6000, 4, 100_000
 QUALITY_OF_KIND = {kind: quality for quality, (kind, _) in KINDS.items()} | {"augmented-seventh": "aug"}
 QUALITY_OF_KIND |= dict.fromkeys(("minor-sixth", "major-minor"), "min")
 for _family, _quality in (("dominant", "7"), ("major", "maj7"), ("minor", "min7")):
@@ -80,7 +80,7 @@ def _sheet(root: Element) -> LeadSheet:
     if any(key in ("dacapo", "dalsegno", "tocoda") for sound in root.iter("sound") for key in sound.attrib):
         raise UsageError("D.C., D.S. and codas cannot be followed; write those bars out")
     unit = Fraction(_signature(measures[0].find(".//time"))[1])
-    written = _bars(measures, unit)
+    written, count = _bars(measures, unit), 0
     positions: list[int] = []
     rows: list[list[Any]] = []
     symbols: list[tuple[int, int, int]] = []
@@ -90,6 +90,8 @@ def _sheet(root: Element) -> LeadSheet:
         beats = -int(-bar.length // 1) or bar.full
         if beats > MAX_BEATS:
             raise UsageError(f"bar {measures[index].get('number')} has more than {MAX_BEATS} beats")
+        if (count := count + len(bar.notes) + len(bar.chords)) > MAX_NOTES:
+            raise UsageError(f"more than the limit of {MAX_NOTES} notes and chords")
         start = len(positions) + (beats - bar.length if place == 0 and bar.length else 0)
         positions += range(max(bar.full - beats, 0), max(bar.full, beats)) if place == 0 else range(beats)
         symbols += [(round(start + onset + Fraction(1, 100)), chord, bass) for onset, chord, bass in sorted(bar.chords)]

@@ -23,10 +23,10 @@ from pianofi.training.structure_recipe import StructureRecipe
 
 # The schedules of the shipped weights.
 SCHEDULES = {
-    "notes": Schedule(8700, 4e-3, checkpoint_every=100),
+    "notes": Schedule(12600, 4e-3, checkpoint_every=100),
     "structure": Schedule(1400, 3e-3),
     "genre": Schedule(600, 2e-3),
-    "amt-apc": Schedule(1200, 4e-3),
+    "amt-apc": Schedule(1600, 4e-3),
     "picogen": Schedule(5200, 3e-3, validation_batches=16),
     "etude": Schedule(3600, 3e-3, validation_batches=16),
 }
