@@ -96,7 +96,9 @@ def cover(source: Source, *, sample_rate: int | None = None, **settings: Any) ->
     config = load_config(settings.pop("config", None), **settings)
     files = [path for folder in (config.weights, config.adapters) if folder for path in folder.rglob("*.safetensors")]
     stamps = frozenset((path, path.stat().st_mtime_ns) for path in filter(None, [*files, config.apc_checkpoint]))
-    studio = _loaded(config.device, config.weights, config.adapters, config.apc_checkpoint, (stamps, *expert_names()))
+    studio = _loaded(
+        config.device, config.weights, config.adapters, config.apc_checkpoint, (stamps, tuple(expert_names()))
+    )
     return studio.cover_with_song(source, sample_rate, config.options())[0]
 
 
