@@ -56,12 +56,6 @@ def load_clips(cache: Path, split: Split, kind: str) -> list[Clip]:
     return [load_clip(path) for path in clip_paths(cache, split, kind)]
 
 
-def required_clips(cache: Path, split: Split, kind: str) -> list[Clip]:
-    if not (clips := load_clips(cache, split, kind)):
-        raise UsageError(f"{cache} holds no {split} clips of the kind {kind!r}; see `pianofi data`")
-    return clips
-
-
 def stack(examples: list[Clip], device: torch.device) -> dict[str, torch.Tensor]:
     """Examples of one shape as a batch."""
     return {

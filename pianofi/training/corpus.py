@@ -1,4 +1,4 @@
-"""The clips that an expert trains on, and how it is to read them."""
+"""The clips that a model trains on, and how it is to read them."""
 
 import json
 from dataclasses import dataclass

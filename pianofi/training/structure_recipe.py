@@ -12,7 +12,8 @@ from pianofi.arrays import Array
 from pianofi.listener.network import FRAME_RATE
 from pianofi.listener.structure_network import BANDS, CHORD_STRIDE, TONAL_VIEWS, StructureNetwork, Summary
 from pianofi.score.harmony import NO_CHORD
-from pianofi.training.clips import Clip, required_clips, stack
+from pianofi.training.clips import Clip, stack
+from pianofi.training.corpus import Corpus
 from pianofi.training.remix import UNKNOWN
 from pianofi.training.split import TRAINING_SPLITS, Split
 
@@ -28,7 +29,7 @@ class StructureRecipe:
         self._pools: dict[Split, list[list[Clip]]] = {}
         for split in TRAINING_SPLITS:
             self._pools[split] = [[], [], []]
-            for clip in required_clips(cache, split, "summary"):
+            for clip in Corpus(cache).clips(split, "summary"):
                 if "edges" in clip:
                     self._pools[split][0 if "swing" in clip else 1 if "positions" in clip else 2].append(clip)
 
