@@ -58,6 +58,15 @@ def test_density_rises_and_the_tune_stays(studio, ode, expert):
     assert (np.abs(np.diff(basses)) > 9).mean() < 0.1
 
 
+def test_an_easy_right_hand_plays_chord_tones_until_the_tune_enters(studio, song):
+    late, options = replace(song, tune=song.tune[song.tune["onset"] >= 64]), Options(difficulty="easy")
+    right = finish(studio.shelf.expert("amt-apc").arrange(late, options), late, options).right
+    introduction = right[right["onset"] < 64]
+    assert len(introduction) >= 8 and introduction["offset"].max() <= 60
+    assert CHORD_TONES[song.analysis.chords[introduction["onset"].astype(int) // 4], introduction["pitch"] % 12].all()
+    assert note_f1(right[len(introduction) :], late.tune) > 0.9
+
+
 def test_another_key_is_the_same_cover(studio, demo):
     moved = studio.cover(DEMO, transpose=-3)
     assert np.array_equal(moved.right_hand, nt.transpose(demo.right_hand, -3))

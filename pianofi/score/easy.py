@@ -11,6 +11,7 @@ from pianofi.score.register import for_right_hand
 
 CENTRE = 70  # MIDI pitch around which a pupil's tune lies
 BASS, TOP = range(41, 55), 59
+INTERLUDE, INTERLUDE_BARS, BREATH_STEPS = range(62, 77), 3, 4  # its keys, its least length, and the rests around it
 PULSE_SECONDS = 0.42  # about the least between two strikes of the left hand
 LIBERTY = 0.05  # the share of the tune's time that may be changed to simplify it
 NOTE_SECONDS = 0.14  # a quicker note of the tune is an ornament
@@ -44,6 +45,24 @@ def plain_tune(sheet: LeadSheet) -> Notes:
     gaps = np.append(placed["onset"][1:] - placed["offset"][:-1], 0)
     placed["offset"] += np.where(gaps <= 2, gaps, 0)
     return placed
+
+
+def interludes(tune: Notes, played: Notes, left: Notes, sheet: LeadSheet) -> Notes:
+    """Where the tune rests for bars, the right hand has the expert's highest chord tone at each strike of the left."""
+    rows, pitch = [], CENTRE
+    starts, ends = np.append(0, tune["offset"]), np.append(tune["onset"], sheet.grid.step_count + BREATH_STEPS)
+    for strike in nt.monophonic(left).tolist():
+        onset, offset = int(strike[0]), int(strike[1])
+        gap = tune["onset"].searchsorted(onset, side="right")
+        is_free = starts[gap] + BREATH_STEPS * bool(gap) <= onset < ends[gap] - BREATH_STEPS
+        if is_free and ends[gap] - starts[gap] >= INTERLUDE_BARS * sheet.grid.metre * STEPS_PER_BEAT:
+            tones = CHORD_TONES[sheet.chords[onset // STEPS_PER_BEAT]]
+            heard = played["pitch"][slice(*played["onset"].searchsorted((onset, offset)))]
+            if len(heard := heard[tones[heard % 12]]):
+                keys = (key for key in INTERLUDE if key % 12 == heard.max() % 12)
+                pitch = min(keys, key=lambda key: abs(key - pitch))
+                rows.append((onset, min(offset, ends[gap] - BREATH_STEPS), pitch, strike[3]))
+    return nt.from_rows(rows)
 
 
 def plain_left_hand(notes: Notes, sheet: LeadSheet) -> Notes:

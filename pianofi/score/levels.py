@@ -8,7 +8,7 @@ import numpy as np
 
 from pianofi.arrays import Array
 from pianofi.score import notes as nt
-from pianofi.score.easy import plain_left_hand, plain_tune
+from pianofi.score.easy import interludes, plain_left_hand, plain_tune
 from pianofi.score.grid import STEPS_PER_BEAT, STRAIGHT
 from pianofi.score.hands import Reach
 from pianofi.score.harmony import CHORD_TONES
@@ -30,7 +30,8 @@ class Level:
 
 
 def _easy(notes: Notes, sheet: LeadSheet, _: Array) -> tuple[Notes, Notes]:
-    return plain_left_hand(notes, sheet), plain_tune(sheet)
+    left, tune = plain_left_hand(notes, sheet), plain_tune(sheet)
+    return left, nt.merge(tune, interludes(tune, notes, left, sheet))
 
 
 def _medium(notes: Notes, sheet: LeadSheet, swell_db: Array) -> tuple[Notes, Notes]:
