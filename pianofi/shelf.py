@@ -42,7 +42,9 @@ class Shelf:
         return sha256_of(path) if (path := self.base_file(name)).is_file() else ""
 
     def adapters(self, name: str) -> dict[str, Path]:
-        """An expert's, by name. The user's own come before shipped ones."""
+        """An expert's, by name. The user's own come before shipped ones, and a published checkpoint has none."""
+        if self.base_file(name) == self._config.apc_checkpoint:
+            return {}
         shipped, own = expert_class(name).shipped_weights.parent.glob(f"*{SUFFIX}"), self._config.adapters
         found = {path.name.removesuffix(SUFFIX): path for path in shipped}
         return found | {path.parent.name: path for path in (own.glob(f"*/{name}{SUFFIX}") if own else ())}

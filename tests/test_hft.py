@@ -75,6 +75,8 @@ def test_the_settings_reach_the_expert_and_the_transcriber(monkeypatch, tmp_path
     cover = pianofi.cover(DEMO, expert="amt-apc", apc_checkpoint=path, end=4)
     assert cover.provenance["weights"]["amt-apc"] == sha256_of(path)
     assert len(cover.left_hand)
+    with pytest.raises(pianofi.UsageError, match="unknown adapter"):
+        pianofi.cover(DEMO, expert="amt-apc", apc_checkpoint=path, adapter="ballad")
     notes = Curator(Config(amt_checkpoint=path)).transcribe(ode[1][:32000])
     assert len(notes)
     assert np.array_equal(notes, notes_of(network, ode[1][:32000]))

@@ -19,7 +19,7 @@ from pianofi.options import Options
 from pianofi.provenance import Models
 from pianofi.result import Candidate, Cover
 from pianofi.services.router import priors
-from pianofi.services.router.selection import blended, choose, transposed, transposition, winner
+from pianofi.services.router.selection import blended, choose, genres_of, transposed, transposition, winner
 from pianofi.serving.deployment import Stored, app_name
 from pianofi.serving.logs import log
 
@@ -95,7 +95,7 @@ class RouterDeployment:
         try:
             (song, recording, _), _ = await self._call("listener", "hear", [], request_id, audio, options)
             candidates, _ = await self._call("reranker", "judge", [], request_id, song, midi, options)
-            scored = blended(candidates, options.genres or recording.tagged_genres or recording.heard_genres, options)
+            scored = blended(candidates, genres_of(recording, options)[1], options)
             return winner(scored), scored
         except PianofiError as error:
             return error

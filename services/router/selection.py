@@ -10,6 +10,12 @@ from pianofi.result import Candidate, Cover, Recording
 from pianofi.services.router.priors import resolve, shipped_priors
 
 
+def genres_of(recording: Recording, options: Options) -> tuple[str | None, list[str]]:
+    """Whose word counts, and the genres."""
+    known = {"caller": list(options.genres), "tags": recording.tagged_genres, "listener": recording.heard_genres}
+    return next(((source, found) for source, found in known.items() if found), (None, []))
+
+
 def blended(candidates: Mapping[str, Candidate], genres: Sequence[str], options: Options) -> dict[str, Candidate]:
     """Eq. 7, for every candidate that the reranker scored."""
     priors, alpha = resolve(options.priors or shipped_priors(), genres, list(candidates)), options.alpha
@@ -41,9 +47,8 @@ def choose(
     recipe: dict[str, Any],
     timings: dict[str, float],
 ) -> Cover:
-    """The cover among reranked candidates. Genre comes from the caller, else the tags, else the listener."""
-    known = {"caller": list(options.genres), "tags": recording.tagged_genres, "listener": recording.heard_genres}
-    genre_source, genres = next(((source, found) for source, found in known.items() if found), (None, []))
+    """The cover among reranked candidates."""
+    genre_source, genres = genres_of(recording, options)
     scored = blended(candidates, genres, options)
     semitones = transposition(recording, options)
     return Cover(
