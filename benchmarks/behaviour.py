@@ -5,6 +5,7 @@ python benchmarks/behaviour.py chroma FOLDER SOUNDFONT
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,8 @@ from scipy.stats import spearmanr
 
 import pianofi
 from pianofi.audio import SAMPLE_RATE
-from pianofi.audio.decode import decode
 from pianofi.audio.suffixes import recordings_in
 from pianofi.audio.synth import Synth
-from pianofi.experts import Song
 from pianofi.finishing import finish
 from pianofi.generation.bars import to_strikes
 from pianofi.generation.sampler import SECTION_BARS
@@ -25,18 +24,12 @@ from pianofi.metrics.pianism import texture
 from pianofi.metrics.qmax import qmax
 from pianofi.options import Options
 from pianofi.score import notes as nt
-from pianofi.score.register import for_right_hand
 from pianofi.services.etude.attributes import Attributes, measure
 from pianofi.services.etude.extract import dense_notes, source_bars
 from pianofi.services.reranker.retrieval import bar_features
 
 studio = pianofi.Pianofi(device="cpu")
 experts = {name: studio.shelf.expert(name) for name in ("amt-apc", "picogen", "etude")}
-
-
-def heard(path):
-    analysis = studio.listen(path)
-    return Song(decode(path), analysis, for_right_hand(analysis.melody))
 
 
 def played(name, song, **options):
@@ -62,8 +55,7 @@ def statistic(song, attribute, level):
 
 def seams(songs):
     """How much the left hand's pattern changes from bar to bar. AMT-APC has no seams there, and is the control."""
-    for song in songs:  # every bar is sampled, and none is copied
-        vars(song)["earlier_bars"] = np.arange(len(song.earlier_bars))
+    songs = [replace(song, earlier_bars=np.arange(len(song.earlier_bars))) for song in songs]  # no bar is a copy
     for name in experts:
         at_seams, elsewhere = [], []
         for song in songs:
@@ -90,4 +82,6 @@ def chroma(songs):
     )
 
 
-{"controls": controls, "seams": seams, "chroma": chroma}[sys.argv[1]]([*map(heard, recordings_in(Path(sys.argv[2])))])
+{"controls": controls, "seams": seams, "chroma": chroma}[sys.argv[1]](
+    [*map(studio.song, recordings_in(Path(sys.argv[2])))]
+)

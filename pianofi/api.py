@@ -70,8 +70,12 @@ class Pianofi:
 
     def listen(self, source: Source, *, sample_rate: int | None = None, **options: Any) -> Analysis:
         """What the listener hears in a recording, with any corrections."""
+        return self.song(source, sample_rate=sample_rate, **options).analysis
+
+    def song(self, source: Source, *, sample_rate: int | None = None, **options: Any) -> Song:
+        """A recording as the experts get it."""
         with naming(source), one_thread():
-            return hear(self.shelf.listener(), source, sample_rate, self.config.options(**options), {})[0].analysis
+            return hear(self.shelf.listener(), source, sample_rate, self.config.options(**options), {})[0]
 
     def recipe(self, options: Options) -> dict[str, Any]:
         """Everything but the input that decides a cover. Loads the experts that it names."""
@@ -88,7 +92,7 @@ class Pianofi:
     def _prepared(self, options: Options) -> Reranker:
         check_files(options)
         check_formats(options.formats, options)
-        return Reranker(options)
+        return Reranker(options, self.device)
 
 
 def cover(source: Source, *, sample_rate: int | None = None, **settings: Any) -> Cover:

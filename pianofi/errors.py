@@ -1,5 +1,7 @@
 """The failures that a user can cause and put right. Each message is one line that names the cause."""
 
+KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
+
 
 class PianofiError(Exception):
     """Base of every expected failure."""

@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
-from pianofi.listener.repeats import earlier_bars
-from pianofi.metrics.chroma import audio_chroma
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import NO_CHORD
@@ -33,6 +31,8 @@ class Song:
     samples: "Array"  # mono, at pianofi.audio.SAMPLE_RATE
     analysis: "Analysis"
     tune: "Notes"  # the melody in grid steps, in the register where the right hand will play it
+    chroma: "Array"  # (frames, 12) at pianofi.metrics.chroma.CHROMA_RATE
+    earlier_bars: "Array"  # for each bar, the earlier one that it repeats, or itself
 
     @cached_property
     def lead_sheet(self) -> LeadSheet:
@@ -43,15 +43,6 @@ class Song:
         if heard.dictated is None:
             tune = tune[heard.audible[tune["onset"].astype(int)]]
         return LeadSheet(heard.grid, heard.key, tune, chords, heard.basses)
-
-    @cached_property
-    def chroma(self) -> "Array":
-        """(frames, 12) at CHROMA_RATE."""
-        return audio_chroma(self.samples)
-
-    @cached_property
-    def earlier_bars(self) -> "Array":
-        return earlier_bars(self.analysis)
 
     @property
     def new_bars(self) -> "Array":

@@ -13,8 +13,6 @@ import pianofi
 from pianofi.audio import SAMPLE_RATE
 from pianofi.audio.encode import to_wav
 from pianofi.cli.main import app
-from pianofi.experts import Song
-from pianofi.score.register import for_right_hand
 from pianofi.training.band.demo import ODE_TO_JOY, play
 from pianofi.training.band.render import Renderer
 
@@ -90,8 +88,7 @@ def ode(renderer):
 
 @pytest.fixture(scope="session")
 def song(studio, ode):
-    heard = studio.listen(ode[1], sample_rate=SAMPLE_RATE)
-    return Song(ode[1], heard, for_right_hand(heard.melody))
+    return studio.song(ode[1], sample_rate=SAMPLE_RATE)
 
 
 @pytest.fixture(scope="session")

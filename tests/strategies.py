@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from pianofi.experts import Song
 from pianofi.listener.analysis import Analysis
+from pianofi.listener.repeats import earlier_bars
+from pianofi.metrics.chroma import audio_chroma
 from pianofi.score import notes as nt
 from pianofi.score.grid import STRAIGHT, TRIPLET, Grid
 from pianofi.score.harmony import CHORD_TONES, NO_CHORD, Key
@@ -40,8 +42,6 @@ def random_song(rng):
     chords = np.repeat(rng.integers(NO_CHORD + 1, size=grid.beat_count), rng.integers(1, 5))[: grid.beat_count]
     basses = np.where(rng.random(len(chords)) < 0.9, chords % 12, CHORD_TONES[chords].argmax(1))
     key, rolls = Key(int(rng.integers(12)), bool(rng.integers(2))), rng.random((4, steps, 88))
-    return Song(
-        rng.normal(size=int(grid.edges[-1] * 16000)).astype("f4"),
-        Analysis(grid, key, 0, tune, tune[:0], chords, basses, *rolls, rng.uniform(-9, 0, steps)),
-        tune,
-    )
+    samples = rng.normal(size=int(grid.edges[-1] * 16000)).astype("f4")
+    heard = Analysis(grid, key, 0, tune, tune[:0], chords, basses, *rolls, rng.uniform(-9, 0, steps))
+    return Song(samples, heard, tune, audio_chroma(samples), earlier_bars(heard))

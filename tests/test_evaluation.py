@@ -102,7 +102,7 @@ def test_a_report(songs, tmp_path, monkeypatch):
 
 def test_a_bad_song_is_reported_and_the_rest_measured(songs, tmp_path):
     (songs / "bad.mp3").touch()
-    result = run("eval", songs)
+    result = run("eval", songs, "--jobs", 2)
     assert (result.exit_code, result.stderr.strip()) == (1, f"{songs}/bad.mp3: empty file")
     assert len(json.loads((tmp_path / "report/results.json").read_text())["songs"]) == 2
 

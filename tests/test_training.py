@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import DEMO, EXPERTS, SOUNDFONT, write_wav
+from device import CUDA, PretendedCuda
 from typer.testing import CliRunner
 
 import pianofi
@@ -155,6 +156,14 @@ def test_trained_weights_replace_the_shipped_ones(cache, studio, tmp_path, monke
     ours = pianofi.cover(DEMO, end=5, expert=expert, weights=tmp_path).provenance["weights"]
     shipped = studio.recipe(studio.config.options(expert=expert))["weights"]
     assert [name for name in ours if ours[name] != shipped[name]] == [model]
+
+
+@pytest.mark.parametrize("model", ["notes", "structure", "genre", *EXPERTS])
+def test_a_recipe_keeps_its_batch_on_the_device(cache, tmp_path, model):
+    with PretendedCuda():
+        recipe = training._recipe(model, cache, tmp_path, augment=True)
+        recipe.network.to(CUDA)
+        assert {loss.device for loss in recipe.losses("train", np.random.default_rng(0), CUDA).values()} == {CUDA}
 
 
 def test_files_of_another_format_are_refused(tmp_path):

@@ -15,7 +15,7 @@ synth = Synth([Path(sys.argv[1])], 2 * SAMPLE_RATE)
 spectra, decays = [], []
 for pitch in range(LOWEST_KEY, HIGHEST_KEY + 1):
     played = synth.play(make_notes([1 / CHROMA_RATE], [99], [pitch], 80), 2 * HOP * (LONGEST + 1))
-    power = next(power_frames(soxr.resample(played, synth.rate, SAMPLE_RATE)))[:LONGEST]
+    power = next(power_frames(soxr.resample(played, synth.rate, SAMPLE_RATE)))[:LONGEST].numpy()
     stored = np.stack([power[age : age + 3].sum(0) for age in AGES])
     spectra.append(np.rint(10 * np.log10(stored / stored.sum(1, keepdims=True) + 1e-7)))
     decays.append(power.sum(1))

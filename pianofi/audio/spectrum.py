@@ -14,7 +14,8 @@ WINDOWS = (2048, 768)  # samples: one resolves pitch, the other attacks and vibr
 BINS_PER_SEMITONE = 3
 SEMITONES = 98  # from A0 up to the Nyquist frequency
 BINS = SEMITONES * BINS_PER_SEMITONE
-CHUNK = 512  # frames transformed at once, which bounds the working memory
+CHUNK = 256  # frames transformed at once, which bounds the working memory
+BAND = 49  # bins filtered at once
 TUNING_FRAMES = 1500  # evenly spread frames that the tuning is read from
 
 
@@ -26,23 +27,38 @@ def level(samples: Array) -> float:
     return float(np.sqrt((energy @ energy + 1e-40) / (energy.sum() + 1e-20)))
 
 
-def estimate_tuning(samples: Array) -> float:
+def peaks_of(rows: Tensor, floor: Tensor | float = 0) -> Tensor:
+    """The local maxima of each row that lie above the floor, as places in the flattened rows."""
+    is_peak = (rows > floor) & (rows > rows.roll(1, 1)) & (rows >= rows.roll(-1, 1))
+    is_peak[:, 0] = is_peak[:, -1] = False
+    return is_peak.flatten().nonzero()[:, 0]
+
+
+def vertex(left: Tensor, centre: Tensor, right: Tensor) -> Tensor:
+    """How far from its bin a peak lies, by the parabola through it and its neighbours."""
+    return 0.5 * (left - right) / (left - 2 * centre + right).clamp(max=-1e-20)
+
+
+def estimate_tuning(samples: Array, device: torch.device | None = None) -> float:
     """Cents from A = 440 Hz, in (-50, 50]: the circular mean of how far spectral peaks lie from a semitone."""
     size = 2 * WINDOWS[0]
-    signal = torch.from_numpy(samples)
+    signal = torch.from_numpy(samples).to(device)
     if len(signal) < size:
         return 0.0
     frames = signal.unfold(0, size, max(size // 2, len(signal) // TUNING_FRAMES))
     low, high = (hertz * size // SAMPLE_RATE for hertz in (130, 2200))
-    window = torch.hann_window(size) / level(samples)
-    magnitude = torch.cat([torch.fft.rfft(part * window)[:, low:high].abs() for part in frames.split(128)]).numpy()
-    log = np.log(magnitude + 1e-6)
-    frame, peak = np.nonzero((log[:, 1:-1] > log[:, :-2]) & (log[:, 1:-1] > log[:, 2:]))
-    left, centre, right = (log[frame, peak + side] for side in range(3))
-    hertz = (low + peak + 1 + 0.5 * (left - right) / (left - 2 * centre + right)) * SAMPLE_RATE / size
-    phase = 2 * np.pi * 12 * np.log2(hertz / 440)
-    weight = magnitude[frame, peak + 1]
-    return float(np.arctan2(weight @ np.sin(phase), weight @ np.cos(phase)) / (2 * np.pi) * 100)
+    window = torch.hann_window(size, device=device) / level(samples)
+    magnitude = torch.cat([power_of(part * window)[:, low:high] for part in frames.split(128)]).sqrt_()
+    peaks = peaks_of(magnitude)
+    around = [magnitude.take(peaks + side) for side in (-1, 0, 1)]
+    bins = low + peaks % (high - low) + vertex(*(torch.log(each + 1e-6) for each in around))
+    phase = 2 * np.pi * 12 * torch.log2(bins * (SAMPLE_RATE / size / 440))
+    return float(torch.atan2(around[1] @ phase.sin(), around[1] @ phase.cos()) / (2 * np.pi) * 100)
+
+
+def power_of(frames: Tensor) -> Tensor:
+    squares = torch.view_as_real(torch.fft.rfft(frames)).square_()
+    return squares[..., 0] + squares[..., 1]
 
 
 def power_spectrum(samples: Array, tuning_cents: float, device: torch.device | None = None) -> Tensor:
@@ -57,18 +73,24 @@ def power_spectrum(samples: Array, tuning_cents: float, device: torch.device | N
     gain = 1 / level(samples)
     for index, size in enumerate(WINDOWS):
         window = torch.hann_window(size, device=device) * (gain * 4 / size)
-        filters = _filter_bank(size, tuning_cents).to(device)
+        bands = _filter_bank(size, tuning_cents, device)
         frames = signal[half - size // 2 :].unfold(0, size, HOP)[:count]
         for start in range(0, count, CHUNK):
-            transform = torch.fft.rfft(frames[start : start + CHUNK] * window)
-            power[start : start + CHUNK, index] = (transform.real.square() + transform.imag.square()) @ filters
+            part = power_of(frames[start : start + CHUNK] * window)
+            for bins, read, weights in bands:
+                power[start : start + CHUNK, index, bins] = part[:, read] @ weights
     return power
 
 
-def _filter_bank(size: int, tuning_cents: float) -> Tensor:
-    """Triangles one bin wide, or one FFT bin where that is wider, as (FFT bins, bins)."""
+def _filter_bank(size: int, tuning_cents: float, device: torch.device | None) -> list[tuple[slice, slice, Tensor]]:
+    """Triangles one bin wide, or one FFT bin where that is wider. Each band of them reads only its own FFT bins."""
     pitches = LOWEST_KEY + (np.arange(BINS) - 1) / BINS_PER_SEMITONE + tuning_cents / 100
     centres = 440 * 2 ** ((pitches - 69) / 12)
     widths = np.maximum(centres * (2 ** (1 / (12 * BINS_PER_SEMITONE)) - 1), SAMPLE_RATE / size)
     hertz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)[:, None]
-    return torch.from_numpy((1 - np.abs(hertz - centres) / widths).clip(0).astype(np.float32))
+    weights, bands = (1 - np.abs(hertz - centres) / widths).clip(0).astype(np.float32), []
+    for bins in (slice(start, start + BAND) for start in range(0, BINS, BAND)):
+        used = np.flatnonzero(weights[:, bins].any(1))
+        read = slice(used[0], used[-1] + 1)
+        bands.append((bins, read, torch.tensor(weights[read, bins], device=device)))
+    return bands

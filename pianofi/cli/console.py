@@ -3,12 +3,13 @@
 import functools
 import unicodedata
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from typing import ParamSpec
 
 import typer
 from rich.console import Console
 
-from pianofi.errors import PianofiError, UsageError
+from pianofi.errors import KILLED, PianofiError, UsageError
 
 FAILED, WRONG_CALL = 1, 2
 Arguments = ParamSpec("Arguments")
@@ -32,6 +33,9 @@ def reported(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
         except ModuleNotFoundError as error:
             errors.print(f"pianofi: {error.name} is missing; it comes with one of the extras that the README lists")
             raise typer.Exit(WRONG_CALL) from error
+        except BrokenExecutor as error:
+            errors.print(f"pianofi: {KILLED}")
+            raise typer.Exit(FAILED) from error
         except (PianofiError, OSError) as error:
             errors.print(printable(f"pianofi: {error}"))
             raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED) from error

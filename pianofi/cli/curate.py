@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pianofi.cli.console import FAILED, errors, output, printable, reported
-from pianofi.cli.evaluate import ConfigFile, Overwrite
+from pianofi.cli.evaluate import ConfigFile, Jobs, Overwrite
 from pianofi.cli.train import Device
 from pianofi.errors import UsageError
 
@@ -38,7 +38,7 @@ def curate(
     manifests: Manifests,
     pause: Annotated[float, typer.Option(min=0, max=30, help="The least seconds before each download.")] = 10,
     amt_checkpoint: Checkpoint = None,
-    jobs: Annotated[int | None, typer.Option(help="Pairs at once. By default, up to one per core.")] = None,
+    jobs: Jobs = None,
     weights: Annotated[Path | None, typer.Option(help="Your own listener's weights.")] = None,
     device: Device = None,
     config: ConfigFile = None,

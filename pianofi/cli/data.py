@@ -113,21 +113,18 @@ def listen(
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
 ) -> None:
     """Add what the listener hears in the cache's clips, replacing what other weights heard."""
-    from pianofi.listener.listener import NOTE_WEIGHTS, Listener
-    from pianofi.listener.network import NoteNetwork
+    from pianofi.listener.listener import Listener
     from pianofi.nn.device import find_device
-    from pianofi.nn.weights import load_weights, weights_file
     from pianofi.training import prepare
 
-    if make == "summaries":
-        path = weights_file(NOTE_WEIGHTS, weights)
-        network = load_weights(NoteNetwork(), path).to(find_device(device))
-        prepare.drop_stale(cache, "summary", [path])
-        _run(prepare.summary_tasks(cache, network))
-    else:
-        listener = Listener(find_device(device), weights)
-        prepare.drop_stale(cache, make.removesuffix("s"), listener.weights[:2])
-        _run((prepare.pair_tasks if make == "pairs" else prepare.tune_tasks)(cache, listener))
+    kind, tasks, networks = {
+        "summaries": ("summary", prepare.summary_tasks, 1),
+        "pairs": ("pair", prepare.pair_tasks, 2),
+        "tunes": ("tune", prepare.tune_tasks, 2),
+    }[make]
+    listener = Listener(find_device(device), weights)
+    prepare.drop_stale(cache, kind, listener.weights[:networks])
+    _run(tasks(cache, listener))
 
 
 @app.command()

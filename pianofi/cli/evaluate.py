@@ -12,13 +12,13 @@ from pianofi.cli.console import FAILED, errors, output, printable, reported
 from pianofi.errors import UsageError
 
 if TYPE_CHECKING:
-    from pianofi.api import Pianofi
     from pianofi.workflows.evaluation.study import Study
 
 Item = TypeVar("Item")
 Songs = Annotated[Path, typer.Argument(exists=True, help="A folder of songs, or a CSV or JSON Lines manifest.")]
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="A TOML file of settings.")]
 Cache = Annotated[Path, typer.Option(file_okay=False, help="Where candidates are kept between runs.")]
+Jobs = Annotated[int | None, typer.Option(help="Songs at once. By default, up to one per core.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 CACHE = Path(".pianofi", "candidates")
 SHIPPED_ADAPTER = "ballad"
@@ -38,6 +38,7 @@ def evaluate(
     adapters: Annotated[Path | None, typer.Option(help="A folder of your own adapters.")] = None,
     config: ConfigFile = None,
     cache: Cache = CACHE,
+    jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the ensemble, each expert and other systems, and write a report."""
@@ -48,9 +49,10 @@ def evaluate(
     from pianofi.workflows.evaluation.figures import LABELS
     from pianofi.workflows.evaluation.report import report_files
     from pianofi.workflows.evaluation.results import results_of
-    from pianofi.workflows.evaluation.study import add_adapter, add_controls, add_systems, parse_systems
+    from pianofi.workflows.evaluation.songs import read_songs
+    from pianofi.workflows.evaluation.study import add_controls, measure, parse_systems
 
-    settings, mark = load_config(config, adapters=adapters), folder / ".pianofi" / "report"
+    settings, mark = load_config(config, adapters=adapters, jobs=jobs), folder / ".pianofi" / "report"
     systems = parse_systems(system or [], expert_names())
     if folder.exists() and any(folder.iterdir()) and not (overwrite or mark.exists()):
         raise UsageError(f"{folder} holds other files; choose an empty folder, or pass --overwrite")
@@ -60,10 +62,7 @@ def evaluate(
         adapter = SHIPPED_ADAPTER if fits and not (settings.weights or settings.apc_checkpoint) else "none"
     if adapter != "none":
         studio.recipe(settings.options(adapter=adapter))
-    study = _study(songs, studio, cache)
-    if adapter != "none":
-        add_adapter(study, studio, cache, adapter, _shown(study.trials))
-    add_systems(study, systems)
+    study = measure(read_songs(songs), settings, cache, None if adapter == "none" else adapter, systems, _shown)
     add_controls(study)
     results = results_of(study, settings)
     write_atomically(mark, b"")
@@ -85,6 +84,7 @@ def calibrate(
     metric: Annotated[str, typer.Option(help="The figure that priors are in proportion to.")] = "frame_f1",
     config: ConfigFile = None,
     cache: Cache = CACHE,
+    jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit the genre priors to a set of songs."""
@@ -92,22 +92,16 @@ def calibrate(
     from pianofi.files import check_free, write_atomically
     from pianofi.workflows.evaluation.calibration import METRICS, check_annotations, fit_priors, to_toml
     from pianofi.workflows.evaluation.songs import read_songs
+    from pianofi.workflows.evaluation.study import measure
 
     if metric not in METRICS:
         raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
     check_free(file, overwrite)
-    check_annotations(read_songs(songs), metric)
-    study = _study(songs, Pianofi(config), cache)
+    check_annotations(annotated := read_songs(songs), metric)
+    study = measure(annotated, Pianofi(config, jobs=jobs).config, cache, shown=_shown)
     comment = f"By `pianofi calibrate`, in proportion to {metric} over {len(study.trials)} songs."
     write_atomically(file, to_toml(fit_priors(study, metric), comment))
     _close(study, file)
-
-
-def _study(songs: Path, studio: "Pianofi", cache: Path) -> "Study":
-    from pianofi.workflows.evaluation.songs import read_songs
-    from pianofi.workflows.evaluation.study import measure_experts
-
-    return measure_experts(_shown(read_songs(songs)), studio, cache)
 
 
 def _shown(songs: Sequence[Item]) -> Iterable[Item]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pianofi.cli.console import output, printable, reported
-from pianofi.cli.evaluate import ConfigFile
+from pianofi.cli.evaluate import ConfigFile, Jobs
 from pianofi.errors import UsageError
 
 Steps = Annotated[int | None, typer.Option(min=1, help="By default, as many as the shipped weights had.")]
@@ -61,7 +61,7 @@ def self_train(
     experts: Annotated[str | None, typer.Option(help="With commas. By default, all three.")] = None,
     confidence: Annotated[float, typer.Option(min=0, max=1, help="The Qmax that a passage must reach.")] = 0.6,
     steps: Annotated[int | None, typer.Option(min=1, help="400 by default.")] = None,
-    jobs: Annotated[int | None, typer.Option(help="Songs at once. By default, one per core.")] = None,
+    jobs: Jobs = None,
     weights: Weights = None,
     device: Device = None,
     config: ConfigFile = None,

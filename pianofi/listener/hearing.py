@@ -11,6 +11,8 @@ from pianofi.experts import Song
 from pianofi.genres import genres_in
 from pianofi.listener.corrections import Corrections
 from pianofi.listener.listener import Listener
+from pianofi.listener.repeats import earlier_bars
+from pianofi.metrics.chroma import audio_chroma
 from pianofi.notation.reading import read_lead_sheet
 from pianofi.options import Options, plain_text
 from pianofi.result import Recording
@@ -29,8 +31,8 @@ def hear(
         raise AudioError(f"ends at {options.start + seconds:.1f} s, before the first downbeat")
     with timed(timings, "listen"):
         heard = listener(samples, wanted)
-        song = Song(samples, heard, heard.melody if wanted.sheet else for_right_hand(heard.melody))
-        _ = song.chroma, song.earlier_bars  # now, so that they travel with the song to every expert
+        tune = heard.melody if wanted.sheet else for_right_hand(heard.melody)
+        song = Song(samples, heard, tune, audio_chroma(samples, listener.device), earlier_bars(heard))
     return song, Recording(
         sha256=digest,
         duration_s=seconds,

@@ -10,7 +10,7 @@ import torch
 from pianofi.arrays import Array, span_means
 from pianofi.audio.spectrum import estimate_tuning, power_spectrum
 from pianofi.files import sha256_of
-from pianofi.listener.activations import NoteActivations, StructureActivations, hear_notes, hear_structure
+from pianofi.listener.activations import Ears, NoteActivations, StructureActivations
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.beats import Pulse, track_grid
 from pianofi.listener.chords import decode_chords, estimate_key
@@ -33,8 +33,11 @@ class Listener:
     def __init__(self, device: torch.device, *folders: Path | None) -> None:
         self.device = device
         self.weights = [weights_file(shipped, *folders) for shipped in (NOTE_WEIGHTS, STRUCTURE_WEIGHTS, GENRE_WEIGHTS)]
-        self.notes = load_weights(NoteNetwork(), self.weights[0]).to(device)
-        self.structure = load_weights(StructureNetwork(), self.weights[1]).to(device)
+        notes, structure = (
+            load_weights(NoteNetwork(), self.weights[0]),
+            load_weights(StructureNetwork(), self.weights[1]),
+        )
+        self.ears = Ears(notes, structure, device)
         self.genre = load_weights(GenreNetwork(), self.weights[2]).to(device)
 
     @cached_property
@@ -47,11 +50,11 @@ class Listener:
 
     def activations(self, samples: Array) -> tuple[NoteActivations, float]:
         """The note network's, and the tuning in cents."""
-        tuning = estimate_tuning(samples)
-        return hear_notes(self.notes, power_spectrum(samples, tuning, self.device)), tuning
+        tuning = estimate_tuning(samples, self.device)
+        return self.ears.notes(power_spectrum(samples, tuning, self.device)), tuning
 
     def interpret(self, notes: NoteActivations, tuning: float, wanted: Corrections = UNCORRECTED) -> Analysis:
-        structure = hear_structure(self.structure, notes.summary)
+        structure = self.ears.structure(notes.summary)
         pulse = pulse_of(notes, structure)
         grid = corrected_grid(track_grid(pulse), pulse, wanted)
         if wanted.sheet is None:

@@ -14,7 +14,8 @@ from pianofi.score.notes import KEYS
 FRAME_RATE = SPECTRUM_RATE // 2  # of everything that the note network puts out
 WIDTH, CONTEXT_WIDTH = 48, 64
 HARMONICS = (-12, 0, 7, 12, 19, 24, 28, 31, 34, 36, 38, 40)  # semitones from the key to each partial that it reads
-VIEWS = 4
+BELOW, VIEWS = -min(HARMONICS), 4
+STEM_FRAMES = 32  # stacked at once, so that they stay in the processor's cache
 REACH = 56  # frames of context that an output depends on, each way
 POWER_FLOOR = 3e-7
 REST = KEYS  # the class that follows the keys where a line is silent
@@ -91,7 +92,8 @@ class NoteNetwork(nn.Module):
 
     def forward(self, power: Tensor) -> Heard:
         """From (batch, 2 * frames, windows, bins) of `power_spectrum`."""
-        x = self.stem(_harmonic_stack(power)).view(len(power), -1, KEYS, WIDTH).add_(self.key_embedding).relu_()
+        stems = [self.stem(_harmonic_stack(part)) for part in _views(power).split(STEM_FRAMES, 3)]
+        x = torch.cat([each.view(len(power), -1, KEYS, WIDTH) for each in stems], 1).add_(self.key_embedding).relu_()
         x = self.local(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         context = self.context(self.pool(torch.cat([x.amax(2), x.mean(2)], -1)))
         x = x + self.spread(context)[:, :, None]
@@ -102,17 +104,19 @@ class NoteNetwork(nn.Module):
         return Heard(onset, frame, velocity, melody, voice, bass, melody_onset[..., 0], features)
 
 
-def _harmonic_stack(power: Tensor) -> Tensor:
-    """A row for each frame and key: the bins around its partials as level, two kinds of peakiness, and attack."""
+def _views(power: Tensor) -> Tensor:
+    """Level, two kinds of peakiness, and attack, as (VIEWS, BINS_PER_SEMITONE, batch, frames, padded semitones)."""
     long, short = log_spectrum(power[:, ::2, 0]), log_spectrum(power[:, :, 1])
-
     bins = torch.arange(long.shape[-1], device=power.device)
     near = ((bins[:, None] - bins).abs() <= 7).float()
     peaks = 2 * (torch.diag(torch.ones_like(near[0])) - near / near.sum(0))  # a product is quicker than pooling
     attack = 2 * torch.diff(short[:, 1::2], dim=1, prepend=short[:, :1])
     views = torch.stack((long, long @ peaks, short[:, ::2] @ peaks, attack)).unflatten(-1, (SEMITONES, -1))
-    below = -min(HARMONICS)
-    planes = functional.pad(views.permute(0, 4, 1, 2, 3), (below, KEYS + max(HARMONICS) - SEMITONES)).contiguous()
+    return functional.pad(views.permute(0, 4, 1, 2, 3), (BELOW, KEYS + max(HARMONICS) - SEMITONES)).contiguous()
+
+
+def _harmonic_stack(views: Tensor) -> Tensor:
+    """A row for each frame and key, of the bins around its partials."""
     # Stacked with the keys last, where they are copied a row at a time, and then only viewed the other way.
-    stacked = torch.stack([planes[..., below + shift : below + shift + KEYS] for shift in HARMONICS])
+    stacked = torch.stack([views[..., BELOW + shift : BELOW + shift + KEYS] for shift in HARMONICS])
     return stacked.flatten(0, 2).flatten(1).T

@@ -15,12 +15,12 @@ BAND = 24  # frames by which a cover on the song's clock may stray from it
 CHUNK = 256
 
 
-def qmax(song: Array, covers: Sequence[Array]) -> list[float]:
+def qmax(song: Array, covers: Sequence[Array], device: torch.device | None = None) -> list[float]:
     """For covers on the song's clock, as a share of the song's length. Linear in that length."""
     if len(song) < STACK + 2:
         return [0.0] * len(covers)
-    ours = _stacked(song)
-    bands = np.stack([_band_matches(_stacked(_transposed(cover, song)), ours) for cover in covers], axis=1)
+    ours = _stacked(song, device)
+    bands = np.stack([_band_matches(_stacked(_transposed(cover, song), device), ours) for cover in covers], axis=1)
     lengths: list[float] = (longest_path(bands, sheared=True) / len(ours)).tolist()
     return lengths
 
@@ -63,9 +63,9 @@ def _transposed(cover: Array, song: Array) -> Array:
     return np.roll(cover, int(np.argmax([wanted @ np.roll(played, shift) for shift in range(12)])), 1)
 
 
-def _stacked(chroma: Array) -> torch.Tensor:
+def _stacked(chroma: Array, device: torch.device | None = None) -> torch.Tensor:
     """Silence becomes NaN, which matches nothing."""
-    stacked = torch.tensor(chroma).unfold(0, STACK, 1).flatten(1)
+    stacked = torch.tensor(chroma, device=device).unfold(0, STACK, 1).flatten(1)
     return torch.where(stacked.any(1, keepdim=True), stacked, torch.nan)
 
 
@@ -77,8 +77,13 @@ def _thresholds(rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
     """For each row, the distance within which its nearest columns lie."""
     sample = columns[np.linspace(0, len(columns) - 1, min(len(columns), SAMPLE)).astype(int)]
     rank = int(NEIGHBOURS * (len(sample) - 1))
-    limits = [np.partition(_distances(part, sample).numpy(), rank, axis=1)[:, rank] for part in rows.split(4 * CHUNK)]
-    return torch.from_numpy(np.concatenate(limits)).nan_to_num(torch.inf) + 1e-4
+    limits = [_ranked(_distances(part, sample), rank) for part in rows.split(4 * CHUNK)]
+    return torch.cat(limits).nan_to_num(torch.inf) + 1e-4
+
+
+def _ranked(rows: torch.Tensor, rank: int) -> torch.Tensor:
+    """Each row's value of that rank from the least. On a CPU, numpy finds it several times faster."""
+    return torch.from_numpy(np.partition(rows.numpy(), rank)[:, rank]) if rows.is_cpu else rows.kthvalue(rank + 1)[0]
 
 
 def _band_matches(rows: torch.Tensor, columns: torch.Tensor) -> Array:
@@ -88,6 +93,6 @@ def _band_matches(rows: torch.Tensor, columns: torch.Tensor) -> Array:
     parts = []
     for start in range(0, len(rows), CHUNK):
         own, near = slice(start, start + CHUNK), slice(start, start + CHUNK + 2 * BAND)
-        close = (_distances(rows[own], padded[near]) <= torch.minimum(row_limit[own, None], column_limit[near])).numpy()
-        parts.append(np.take_along_axis(close, np.arange(len(close))[:, None] + np.arange(2 * BAND + 1), 1))
-    return np.concatenate(parts)
+        close = _distances(rows[own], padded[near]) <= torch.minimum(row_limit[own, None], column_limit[near])
+        parts.append(close.unfold(1, 2 * BAND + 1, 1).diagonal().T)
+    return torch.cat(parts).cpu().numpy()

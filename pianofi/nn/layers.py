@@ -1,11 +1,9 @@
 """Layers that more than one network uses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-
-from pianofi.cancellation import checkpoint
 
 
 class TimeConvolutions(nn.Module):
@@ -21,11 +19,3 @@ class TimeConvolutions(nn.Module):
         for norm, convolution in zip(self.norms, self.convolutions, strict=True):
             x = x + self.dropout(torch.relu(convolution(norm(x).mT))).mT
         return x
-
-
-def windows(length: int, size: int, margin: int) -> Iterator[tuple[slice, slice]]:
-    """Cut a long input for a network that sees `margin` steps each way: what to feed it, and what to keep of that."""
-    for start in range(0, length, size):
-        checkpoint()
-        first = max(start - margin, 0)
-        yield slice(first, start + size + margin), slice(start - first, start - first + size)

@@ -15,6 +15,8 @@ from pianofi.cancellation import Stopped, stop_signal
 from pianofi.config import Config, Deployment
 from pianofi.errors import PianofiError
 from pianofi.finishing import propose
+from pianofi.nn.batching import GPU_SONGS, shares_batches
+from pianofi.nn.device import find_device
 from pianofi.options import Options
 from pianofi.result import Candidate
 from pianofi.serving.logs import log
@@ -46,7 +48,8 @@ class Worker:
     """A replica that computes. Its work runs in a thread, which stops at its next checkpoint if the call is dropped."""
 
     def __init__(self, service: str, config: Config) -> None:
-        self._service, self._turn = service, asyncio.Lock()
+        self._service, self.device = service, find_device(config.device)
+        self._turn = asyncio.Semaphore(GPU_SONGS if shares_batches(self.device) else 1)
         self._threads = config.deployments.get(service, Deployment()).threads
 
     async def work(self, request_id: str, task: Callable[[], Result]) -> tuple[Result | PianofiError, float]:

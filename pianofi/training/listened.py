@@ -10,11 +10,11 @@ import torch
 
 from pianofi.arrays import Array, moving_average
 from pianofi.audio.spectrum import BINS_PER_SEMITONE
-from pianofi.listener.activations import NoteActivations, hear_notes, hear_structure
+from pianofi.listener.activations import NoteActivations
 from pianofi.listener.analysis import Analysis
 from pianofi.listener.listener import Listener, analyse, key_of
 from pianofi.listener.melody import free_notes
-from pianofi.listener.network import FRAME_RATE, REST, NoteNetwork
+from pianofi.listener.network import FRAME_RATE, REST
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.harmony import Key
@@ -29,10 +29,10 @@ LABELS = ("edges", "positions", "swing", "chords")
 HEARD = [field.name for field in fields(Analysis) if field.type in (Array, nt.Notes)]
 
 
-def summary_clip(path: Path, network: NoteNetwork) -> Clip:
+def summary_clip(path: Path, listener: Listener) -> Clip:
     """The second stage's input, with the clip's beats and chords."""
     clip = load_clip(path)
-    bands, tonal = _hear(path, clip, network).summary
+    bands, tonal = _hear(path, clip, listener).summary
     labels = {name: clip[name] for name in LABELS if name in clip}
     return labels | {"bands": bands[0].half().numpy(), "tonal": tonal[0].half().numpy()}
 
@@ -40,8 +40,8 @@ def summary_clip(path: Path, network: NoteNetwork) -> Clip:
 def pair_clip(path: Path, listener: Listener) -> Clip:
     """A band's Analysis on its true grid, with the piano arrangement that the band was cast from."""
     clip = load_clip(path)
-    notes = _hear(path, clip, listener.notes)
-    analysis = analyse(notes, hear_structure(listener.structure, notes.summary), grid_of(clip), 0)
+    notes = _hear(path, clip, listener)
+    analysis = analyse(notes, listener.ears.structure(notes.summary), grid_of(clip), 0)
     return piece_arrays(piece_of(clip)) | _heard_arrays(analysis)
 
 
@@ -68,11 +68,11 @@ def tune_clip(path: Path, listener: Listener) -> Clip:
     an early, less specialised network hold it to real productions.
     """
     clip = load_clip(path)
-    heard = _hear(path, clip, listener.notes)
+    heard = _hear(path, clip, listener)
     views = [(0, heard)]
     for semitones in OTHER_KEYS:
         moved = {"spectrum": shifted(clip["spectrum"], semitones * BINS_PER_SEMITONE)}
-        views.append((semitones, _hear(path, moved, listener.notes)))
+        views.append((semitones, _hear(path, moved, listener)))
 
     def agreed(name: str) -> Array:
         rolls = [getattr(view, name).copy() for _, view in views]
@@ -81,7 +81,7 @@ def tune_clip(path: Path, listener: Listener) -> Clip:
         return np.asarray(np.mean(rolls, 0))
 
     heard = replace(heard, melody=agreed("melody"), voice=agreed("voice"), melody_onset=agreed("melody_onset"))
-    key = key_of(heard, hear_structure(listener.structure, heard.summary))
+    key = key_of(heard, listener.ears.structure(heard.summary))
     melody = np.where(heard.melody[:, REST] > SURE_REST, 0, UNKNOWN)
     voice = np.where(heard.voice[:, REST] > SURE_NO_VOICE, 0, UNKNOWN)
     singing = moving_average(1 - heard.voice[:, REST], 2 * FRAME_RATE) > SURE_SINGING
@@ -98,11 +98,11 @@ def analysis_of(pair: Clip) -> Analysis:
     return Analysis(grid_of(pair), key, 0, **arrays)
 
 
-def _hear(path: Path, clip: Clip, network: NoteNetwork) -> NoteActivations:
+def _hear(path: Path, clip: Clip, listener: Listener) -> NoteActivations:
     power = POWER_OF_BYTE[clip["spectrum"]]
     if "notes" in clip:  # rendered, so still to be mixed
         rng = np.random.default_rng(zlib.crc32(path.name.encode()))
         if "lead_spectrum" in clip:
             power += POWER_OF_BYTE[clip["lead_spectrum"]] * np.float32(10 ** rng.uniform(-0.8, 0.1))
         power = mastered(power, rng)
-    return hear_notes(network, torch.from_numpy(power).to(next(network.parameters()).device))
+    return listener.ears.notes(torch.from_numpy(power))

@@ -13,7 +13,6 @@ from pianofi.audio.suffixes import recordings_in
 from pianofi.errors import UsageError
 from pianofi.files import sha256_of, write_atomically
 from pianofi.listener.listener import Listener
-from pianofi.listener.network import NoteNetwork
 from pianofi.training import listened, recorded, rendered
 from pianofi.training.augment import OFFLINE, offline_variant
 from pianofi.training.band.parts import Band
@@ -101,10 +100,10 @@ def stamp_of(weights: Sequence[Path]) -> str:
     return "\n".join(sha256_of(path) for path in weights)
 
 
-def summary_tasks(cache: Path, network: NoteNetwork) -> Iterator[Task]:
+def summary_tasks(cache: Path, listener: Listener) -> Iterator[Task]:
     for split, kind in itertools.product(TRAINING_SPLITS, ("band", "piano", "recording")):
         for path in clip_paths(cache, split, kind):
-            yield cache / split / "summary" / path.name, partial(listened.summary_clip, path, network)
+            yield cache / split / "summary" / path.name, partial(listened.summary_clip, path, listener)
 
 
 def pair_tasks(cache: Path, listener: Listener) -> Iterator[Task]:

@@ -1,26 +1,24 @@
 """Covering many songs: the models are loaded once per process, and one bad song never stops the rest."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from pianofi.audio.decode import Source, digest_of
 from pianofi.config import Config
-from pianofi.errors import PianofiError
+from pianofi.errors import KILLED, PianofiError
 from pianofi.options import Options
 from pianofi.result import Cover
 from pianofi.score.midi import to_midi
 from pianofi.workflows.outputs import Job
-from pianofi.workflows.pool import begin_loading, cores, default_jobs, with_worker, worker_pool
+from pianofi.workflows.pool import MAX_DEFAULT_JOBS, SONGS_PER_JOB, job_count, with_worker, worker_pool
 
 BYTES_PER_JOB = 1 << 20  # of input, below which another process costs more to start than it saves
 SERVER_JOBS = 6
-KILLED = "a worker was killed; run again, with fewer --jobs if memory ran out"
 
 
 class Engine(Protocol):
@@ -45,22 +43,15 @@ def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[
 
     Only a few jobs are held at a time, so `jobs` may be a stream of any length.
     """
-    workers = config.jobs or (SERVER_JOBS if config.server else _worthwhile_workers(jobs))
-    if workers > 1 and not config.server:
-        begin_loading()
-        workers = config.jobs or min(workers, default_jobs(config))
-        if isinstance(jobs, Sequence):  # so that no core is left with a long song at the end
-            jobs = sorted(jobs, key=_size, reverse=True)
+    workers = (config.jobs or SERVER_JOBS) if config.server else job_count(config, _worthwhile_workers(jobs))
     engine = _engine(config)
-    work: Callable[[Job], Outcome] = partial(_run, engine, overwrite)
     if workers == 1:
-        yield from (_settled(job, engine, overwrite) or work(job) for job in jobs)
+        yield from (_settled(job, engine, overwrite) or _run(engine, overwrite, job) for job in jobs)
         return
-    pool: Executor = ThreadPoolExecutor(workers)
-    if not config.server:
-        pool, work = worker_pool(workers, _engine, config), partial(with_worker, _run, overwrite)
+    if isinstance(jobs, Sequence) and not config.server:  # so that no core is left with a long song at the end
+        jobs = sorted(jobs, key=_size, reverse=True)
     running: dict[Future[Outcome], Job] = {}
-    try:
+    with worker_pool(_engine, config, workers) as pool:
         for job in jobs:
             while len(running) >= 2 * workers or any(other.base == job.base for other in running.values()):
                 yield from _next_outcomes(running)
@@ -68,13 +59,11 @@ def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[
                 yield outcome
                 continue
             try:
-                running[pool.submit(work, job)] = job
+                running[pool.submit(with_worker, _run, overwrite, job)] = job
             except BrokenProcessPool:
                 yield Outcome(job, "failed", KILLED)
         while running:
             yield from _next_outcomes(running)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _engine(config: Config) -> Engine:
@@ -98,8 +87,8 @@ def _next_outcomes(running: dict[Future[Outcome], Job]) -> Iterator[Outcome]:
 
 def _worthwhile_workers(jobs: Iterable[Job]) -> int:
     if not isinstance(jobs, Sequence):
-        return cores()
-    return max(min(cores(), len(jobs), max(sum(map(_size, jobs)) // BYTES_PER_JOB, len(jobs) // 4)), 1)
+        return MAX_DEFAULT_JOBS
+    return min(len(jobs), max(sum(map(_size, jobs)) // BYTES_PER_JOB, len(jobs) // SONGS_PER_JOB))
 
 
 def _size(job: Job) -> int:

@@ -19,7 +19,7 @@ from pianofi.training.curation.manifests import Pair, is_url
 from pianofi.training.curation.pairs import Curator
 from pianofi.training.prepare import drop_stale
 from pianofi.training.split import TRAINING_SPLITS, held_out
-from pianofi.workflows.pool import default_jobs, with_worker, worker_pool
+from pianofi.workflows.pool import SONGS_PER_JOB, job_count, with_worker, worker_pool
 
 FORMAT_VERSION = 1
 COLUMNS = ("song", "cover", "status", "reason", "split", "genres", "semitones", "offset_s", "match", "seconds")
@@ -34,7 +34,6 @@ def curate(cache: Path, pairs: Sequence[Pair], config: Config, pause: float) -> 
     downloader, records = Downloader(cache / "downloads", pause), []
     waiting: list[tuple[Record, Future[Record] | None]] = []
     firsts: dict[str, str] = {}  # by song, the split of its first pair; by pair, its first cover
-    pool = worker_pool(config.jobs or min(default_jobs(config), len(pairs) // 8 + 1), Curator, config)
 
     def finished(all_of_them: bool) -> Iterator[Record]:
         while waiting and (all_of_them or waiting[0][1] is None or waiting[0][1].done()):
@@ -43,7 +42,7 @@ def curate(cache: Path, pairs: Sequence[Pair], config: Config, pause: float) -> 
             records.append(record | found | {"genres": record["genres"] or found.get("genres", [])})
             yield records[-1]
 
-    try:
+    with worker_pool(Curator, config, job_count(config, len(pairs) // SONGS_PER_JOB + 1)) as pool:
         for pair in pairs:
             record: Record = {"song": pair.song, "cover": pair.cover, "genres": list(pair.genres)}
             future = None
@@ -64,8 +63,6 @@ def curate(cache: Path, pairs: Sequence[Pair], config: Config, pause: float) -> 
             waiting.append((record, future))
             yield from finished(all_of_them=False)
         yield from finished(all_of_them=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
     _write_tables(cache, records)
 
 

@@ -1,52 +1,63 @@
-"""Work on songs in several processes, each of which loads its models once."""
+"""Work on several songs at once: in processes that each load their models once, or on a GPU in threads."""
 
 import importlib
 import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pianofi.config import Config
 
 Result = TypeVar("Result")
 MAX_DEFAULT_JOBS = 8  # each process holds its own torch, about 0.5 GiB at work
+SONGS_PER_JOB = 4  # below which another process costs more to start than it saves, if they are short
 METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 
 _worker: Any
 
 
-def cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, MAX_DEFAULT_JOBS)
-
-
-def default_jobs(config: Config) -> int:
-    from pianofi.nn.device import find_device
-
-    return cores() if find_device(config.device).type == "cpu" else 1
-
-
-def begin_loading() -> None:
-    """Have torch imported for the workers, once and on another core, while this process imports its own."""
-    if METHOD == "forkserver":
+def job_count(config: Config, worthwhile: int) -> int:
+    """The user's setting, or as many as the device takes and the work is worth."""
+    if config.jobs == 1 or (config.jobs is None and worthwhile <= 1):
+        return 1
+    if METHOD == "forkserver":  # it imports torch for the workers on another core, while this process imports its own
         multiprocessing.set_forkserver_preload(["pianofi.api"])
         importlib.import_module("multiprocessing.forkserver").ensure_running()
+    from pianofi.nn.batching import GPU_SONGS
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return config.jobs or min(worthwhile, GPU_SONGS if _on_gpu(config) else min(cores, MAX_DEFAULT_JOBS))
 
 
-def worker_pool(jobs: int, load: Callable[[Config], Any], config: Config) -> Executor:
-    """Submit `with_worker` to it. One job needs no process of its own."""
-    if jobs == 1:
-        return ThreadPoolExecutor(1, initializer=_load, initargs=(load, config))
-    begin_loading()
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context(METHOD), _start, (load, config))
+@contextmanager
+def worker_pool(load: Callable[[Config], Any], config: Config, jobs: int) -> Iterator[Executor]:
+    """Submit `with_worker` to it. Whatever has not begun when it closes is dropped."""
+    pool: Executor
+    if jobs == 1 or config.server or _on_gpu(config):
+        _load(load, config)
+        pool = ThreadPoolExecutor(jobs)
+    else:
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(METHOD), _start, (load, config))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def with_worker(task: Callable[..., Result], *arguments: Any) -> Result:
     """Call `task` with what `load` gave this process, and then the arguments."""
     return task(_worker, *arguments)
+
+
+def _on_gpu(config: Config) -> bool:
+    from pianofi.nn.batching import shares_batches
+    from pianofi.nn.device import find_device
+
+    return shares_batches(find_device(config.device))
 
 
 def _start(load: Callable[[Config], Any], config: Config) -> None:

@@ -16,7 +16,6 @@ from pianofi.errors import AudioError, UsageError
 from pianofi.experts import Expert, Song, expert_class
 from pianofi.files import sha256_of, write_atomically
 from pianofi.finishing import propose
-from pianofi.listener.hearing import hear
 from pianofi.metrics.chroma import CHROMA_RATE, piano_chroma
 from pianofi.metrics.qmax import qmax
 from pianofi.nn.device import one_thread
@@ -28,7 +27,7 @@ from pianofi.training.corpus import Corpus
 from pianofi.training.listened import passage_clip
 from pianofi.training.loop import Schedule, train
 from pianofi.training.split import held_out
-from pianofi.workflows.pool import default_jobs, with_worker, worker_pool
+from pianofi.workflows.pool import job_count, with_worker, worker_pool
 from pianofi.workflows.training import EXPERTS, trained_recipe
 
 FORMAT_VERSION = 1
@@ -59,16 +58,13 @@ def self_train(
     if not mark.exists() and run.exists() and any(run.iterdir()):
         raise UsageError(f"{run} holds other files; choose an empty folder")
     write_atomically(mark, made_of.encode())
-    pool = worker_pool(config.jobs or default_jobs(config), Pianofi, config)
-    try:
+    with worker_pool(Pianofi, config, job_count(config, len(songs))) as pool:
         tasks = [
             pool.submit(with_worker, _label, mark.parent, name, path, confidence)
             for name, path in songs.items()
             if held_out(name) == "train"
         ]
         labelled = [task.result() for task in tasks]
-    finally:
-        pool.shutdown(cancel_futures=True)
     outcome: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "songs": len(songs),
@@ -144,8 +140,7 @@ def _label(studio: Pianofi, cache: Path, name: str, path: Path, confidence: floa
 
 def _heard(studio: Pianofi, path: Path) -> Song | None:
     try:
-        with one_thread():
-            return hear(studio.shelf.listener(), path, None, studio.config.options(), {})[0]
+        return studio.song(path)
     except AudioError:
         return None
 

@@ -50,7 +50,9 @@ def train_model(
     """Train or resume a model in RUN/MODEL, and return the weight file that it writes into RUN."""
     if model not in SCHEDULES:
         raise UsageError(f"unknown model {model!r}; choose from {', '.join(SCHEDULES)}")
-    schedule = replace(SCHEDULES[model], steps=steps or SCHEDULES[model].steps)
+    schedule = replace(
+        SCHEDULES[model], steps=steps or SCHEDULES[model].steps, made_of="" if augment else "unaugmented"
+    )
     torch.manual_seed(schedule.seed)
     recipe = _recipe(model, cache, run, augment)
     if isinstance(recipe, SequenceRecipe):

@@ -16,7 +16,7 @@ CLASSES = PITCHES % 12
 
 
 def arranger_inputs(heard: Analysis, tune: Notes) -> dict[str, Array]:
-    """The network's inputs, each with a row per step."""
+    """The network's inputs in its order, each with a row per step."""
     steps = heard.grid.step_count
     chords, basses = (np.repeat(per_beat, STEPS_PER_BEAT)[:, None] for per_beat in (heard.chords, heard.basses))
     degree = np.where(chords == NO_CHORD, -1, (CLASSES - chords) % 12)

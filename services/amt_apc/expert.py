@@ -12,7 +12,7 @@ from pianofi.experts import Song
 from pianofi.generation.bars import with_lead_ins
 from pianofi.hft.inference import notes_of
 from pianofi.hft.network import Hft, load_checkpoint
-from pianofi.nn.layers import windows
+from pianofi.nn.batching import Windowed, windows
 from pianofi.nn.weights import load_weights
 from pianofi.score import notes as nt
 from pianofi.score.grid import STEPS_PER_BEAT
@@ -34,9 +34,9 @@ class AmtApc:
     shipped_weights: ClassVar[Path] = Path(__file__).parent / "weights" / "amt-apc.safetensors"
 
     def __init__(self, weights: Path, device: torch.device) -> None:
-        self.device = device
         is_ours = weights.suffix == self.shipped_weights.suffix
         self.network = (load_weights(Arranger(), weights) if is_ours else load_checkpoint(weights)).to(device)
+        self._windowed = Windowed(lambda *inputs: [self.network(*inputs)], device)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
         controls = controls_of(options)
@@ -44,16 +44,18 @@ class AmtApc:
             return self.in_style(song, style_of_notes(controls.model))
         return self.in_style(song, preset(controls.style), EMPHASIS[controls.style])
 
-    @torch.inference_mode()
     def in_style(self, song: Song, style: Array, emphasis: float = 1.0) -> Notes:
         if isinstance(self.network, Hft):
             return nt.snap(nt.retime(notes_of(self.network, song.samples, style), song.analysis.grid.steps))
         inputs = arranger_inputs(song.analysis, song.tune)
-        vector = torch.from_numpy(style)[None].to(self.device)
         bar_steps = np.diff(song.analysis.grid.bar_edges) * STEPS_PER_BEAT
         steps = np.flatnonzero(np.repeat(with_lead_ins(song.new_bars), bar_steps))
         logits = np.full((*inputs["cues"].shape[:2], 3), SILENT, np.float32)
-        for fed, kept in windows(len(steps), WINDOW - 2 * MARGIN, MARGIN):
-            window = {name: torch.from_numpy(value[None, steps[fed]]).to(self.device) for name, value in inputs.items()}
-            logits[steps[fed][kept]] = self.network(**window, style=vector)[0, kept].cpu()
+        spans = windows(len(steps), WINDOW - 2 * MARGIN, MARGIN)
+        played = self._windowed(
+            [*(torch.from_numpy(value[steps[fed]]) for value in inputs.values()), torch.from_numpy(style)]
+            for fed, _ in spans
+        )
+        for (fed, kept), (window,) in zip(spans, played, strict=True):
+            logits[steps[fed][kept]] = window[kept].cpu().numpy()
         return decode_notes(logits, song.tune, song.analysis, emphasis)

@@ -29,6 +29,6 @@ class RerankerDeployment(Worker):
                 name: candidate_of_midi(each, song) if isinstance(each, bytes) else each
                 for name, each in candidates.items()
             }
-            return Reranker(options.model_copy(update=self._files)).judge(song, read)
+            return Reranker(options.model_copy(update=self._files), self.device).judge(song, read)
 
         return await self.work(request_id, task)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
+import torch
 
 from pianofi.arrays import Array
 from pianofi.audio import SAMPLE_RATE
@@ -31,10 +32,10 @@ from pianofi.services.reranker.scoring import reranked
 class Reranker:
     """Holds what the options name: a reference, a soundfont for Qmax's full render, and a retrieval index."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, device: torch.device | None = None) -> None:
         if options.signal_weights.retrieval and not options.retrieval_index:
             raise UsageError("signal_weights.retrieval needs a retrieval_index; see `pianofi data index`")
-        self._options = options
+        self._options, self._device = options, device
         self._reference = None
         if options.reference:
             self._reference = nt.excerpt(read_notes(options.reference), options.start, options.end or np.inf)
@@ -61,7 +62,7 @@ class Reranker:
         wanted = rolls.roll_of(reference, seconds)
         chromas = [self._chroma(performance.sounding(), len(song.samples)) for performance in performances]
         result = []
-        for performance, similarity in zip(performances, qmax(song.chroma, chromas), strict=True):
+        for performance, similarity in zip(performances, qmax(song.chroma, chromas, self._device), strict=True):
             roll = rolls.roll_of(nt.retime(performance.notes, heard.grid.seconds), seconds)
             signals = {
                 "inverse_loss": 1 / (1 + rolls.bce_loss(roll, wanted)),
@@ -74,8 +75,9 @@ class Reranker:
 
     def _chroma(self, notes: Notes, length: int) -> Array:
         if self._synth is None:
-            return piano_chroma(notes, frame_count(length))
-        return audio_chroma(soxr.resample(self._synth.play(notes, 2 * length), self._synth.rate, SAMPLE_RATE))
+            return piano_chroma(notes, frame_count(length), self._device)
+        played = soxr.resample(self._synth.play(notes, 2 * length), self._synth.rate, SAMPLE_RATE)
+        return audio_chroma(played, self._device)
 
 
 @functools.lru_cache(maxsize=1)

@@ -87,7 +87,7 @@ def means(figures: Iterable[Figures]) -> Figures:
 def paired_interval(differences: Sequence[float]) -> tuple[float, float]:
     """The 95% bootstrap interval of the mean."""
     rng = np.random.default_rng(0)
-    low, high = np.percentile([rng.choice(differences, len(differences)).mean() for _ in range(RESAMPLES)], [2.5, 97.5])
+    low, high = np.percentile(rng.choice(differences, (RESAMPLES, len(differences))).mean(1), [2.5, 97.5])
     return float(low), float(high)
 
 

@@ -1,12 +1,14 @@
 """Measuring the experts, the controls and other systems on every song of a set."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from pianofi.api import Pianofi
 from pianofi.audio.decode import decode
 from pianofi.audio.suffixes import SUFFIXES
+from pianofi.config import Config
 from pianofi.errors import PianofiError, UsageError
 from pianofi.experts import expert_names
 from pianofi.metrics.chroma import audio_chroma
@@ -15,6 +17,7 @@ from pianofi.score.midi import MIDI_SUFFIXES, MidiCover, read_midi
 from pianofi.workflows.evaluation.figures import Figures, chroma_figures, midi_figures
 from pianofi.workflows.evaluation.songs import Annotated
 from pianofi.workflows.evaluation.trials import Trial, trial_of
+from pianofi.workflows.pool import SONGS_PER_JOB, job_count, with_worker, worker_pool
 
 UNRELATED, SILENT = "unrelated song", "silence"
 
@@ -27,31 +30,54 @@ class Study:
     failures: list[str] = field(default_factory=list)
 
 
-def measure_experts(songs: Iterable[Annotated], pianofi: Pianofi, cache: Path) -> Study:
+def measure(
+    songs: Sequence[Annotated],
+    config: Config,
+    cache: Path,
+    adapter: str | None = None,
+    systems: Mapping[str, Path] | None = None,
+    shown: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+) -> Study:
     """A song that cannot be covered is recorded and left out. An expert that fails on one is scored as silence."""
-    study = Study(pianofi.config.enabled(expert_names()))
-    study.figures = {expert: {} for expert in study.experts}
-    for song in songs:
-        try:
-            study.trials.append(trial := trial_of(song, pianofi, cache))
-        except PianofiError as error:
-            study.failures.append(f"{song.audio}: {error.args[0]}")
-            continue
-        for expert in study.experts:
-            study.figures[expert][song.name] = _figures_of_expert(expert, trial)
+    study = Study(config.enabled(expert_names()))
+    covers = {system: _covers_in(folder) for system, folder in (systems or {}).items()}
+    with worker_pool(Pianofi, config, job_count(config, len(songs) // SONGS_PER_JOB + 1)) as pool:
+        tasks = [
+            pool.submit(
+                with_worker, _measure_song, song, cache, adapter, {name: covers[name].get(song.name) for name in covers}
+            )
+            for song in songs
+        ]
+        for part in (task.result() for task in shown(tasks)):
+            study.trials += part.trials
+            study.failures += part.failures
+            for system, figures in part.figures.items():
+                study.figures.setdefault(system, {}).update(figures)
     if not study.trials:
         raise PianofiError(f"no song could be covered ({study.failures[0]})")
     return study
 
 
-def add_adapter(study: Study, pianofi: Pianofi, cache: Path, adapter: str, trials: Iterable[Trial]) -> None:
-    """A row for each expert that has the adapter, measured against the same transcription as its base."""
-    experts = [expert for expert in study.experts if adapter in pianofi.shelf.adapters(expert)]
-    for trial in trials:
-        adapted = trial_of(trial.song, pianofi, cache, adapter=adapter, expert=ENSEMBLE, experts=experts)
-        for expert in experts:
-            figures = _figures_of_expert(expert, replace(trial, midi=adapted.midi))
-            study.figures.setdefault(f"{expert} + {adapter}", {})[trial.song.name] = figures
+def _measure_song(
+    pianofi: Pianofi, song: Annotated, cache: Path, adapter: str | None, covers: Mapping[str, Path | None]
+) -> Study:
+    study = Study(pianofi.config.enabled(expert_names()))
+    try:
+        study.trials.append(trial := trial_of(song, pianofi, cache))
+    except PianofiError as error:
+        return Study(study.experts, failures=[f"{song.audio}: {error.args[0]}"])
+    study.figures = {expert: {song.name: _figures_of_expert(expert, trial)} for expert in study.experts}
+    if experts := [expert for expert in study.experts if adapter in pianofi.shelf.adapters(expert)]:
+        midi = trial_of(song, pianofi, cache, adapter=adapter, expert=ENSEMBLE, experts=experts).midi
+        for expert in experts:  # against the same transcription as its base
+            study.figures[f"{expert} + {adapter}"] = {song.name: _figures_of_expert(expert, replace(trial, midi=midi))}
+    for system, path in covers.items():
+        try:
+            study.figures[system] = {song.name: _figures_of_file(path, trial)}
+        except PianofiError as error:
+            study.figures[system] = {}
+            study.failures.append(f"{system}: {song.name}: {error}")
+    return study
 
 
 def _figures_of_expert(expert: str, trial: Trial) -> Figures:
@@ -81,26 +107,19 @@ def parse_systems(pairs: Sequence[str], experts: Sequence[str]) -> dict[str, Pat
     return systems
 
 
-def add_systems(study: Study, systems: Mapping[str, Path]) -> None:
-    """Covers that others made, named like the songs. MIDI is preferred to audio."""
-    for system, folder in systems.items():
-        files = sorted(folder.rglob("*.*"), key=lambda path: (path.suffix.lower() in MIDI_SUFFIXES, path))
-        covers = {
-            path.relative_to(folder).with_suffix("").as_posix(): path
-            for path in files
-            if path.suffix.lower() in (*MIDI_SUFFIXES, *SUFFIXES)
-        }
-        study.figures[system] = {}
-        for trial in study.trials:
-            try:
-                if (path := covers.get(trial.song.name)) is None:
-                    raise PianofiError("no cover")
-                study.figures[system][trial.song.name] = _figures_of_file(path, trial)
-            except PianofiError as error:
-                study.failures.append(f"{system}: {trial.song.name}: {error}")
+def _covers_in(folder: Path) -> dict[str, Path]:
+    """Covers that others made, by the song's name. MIDI is preferred to audio."""
+    files = sorted(folder.rglob("*.*"), key=lambda path: (path.suffix.lower() in MIDI_SUFFIXES, path))
+    return {
+        path.relative_to(folder).with_suffix("").as_posix(): path
+        for path in files
+        if path.suffix.lower() in (*MIDI_SUFFIXES, *SUFFIXES)
+    }
 
 
-def _figures_of_file(path: Path, trial: Trial) -> Figures:
+def _figures_of_file(path: Path | None, trial: Trial) -> Figures:
+    if path is None:
+        raise PianofiError("no cover")
     if path.suffix.lower() in MIDI_SUFFIXES:
         return midi_figures(read_midi(path, with_beats=True), trial)
     return chroma_figures(audio_chroma(decode(path)), trial)
