@@ -9,7 +9,7 @@ from pianofi.generation.bars import Tone, bars_of, from_strikes, to_strikes
 from pianofi.generation.cache import Cache
 from pianofi.generation.grammar import MAX_STRIKE, accompanied
 from pianofi.generation.model import Size
-from pianofi.generation.sampler import Sampling, sample_song
+from pianofi.generation.sampler import Sampler, draw
 from pianofi.score import notes as nt
 from pianofi.score.harmony import NO_CHORD
 from pianofi.services.etude import decoding as etude_decoding
@@ -103,7 +103,7 @@ def test_random_weights_still_write_whole_valid_bars_around_the_tune(rng):
         (Performer(TINY), lambda index: picogen_decoding.write_bar(sheet[index])),
         (Decoder(TINY), lambda index: etude_decoding.write_bar(sources[index], [1, 1, 1, 1])),
     ]:
-        music = sample_song(scrambled(model), writer, np.ones(len(sheet), bool), Sampling(2, 1.0), 0)
+        music = Sampler(scrambled(model), 2, 1.0)(writer, np.ones(len(sheet), bool), 0)
         for bar, strikes in zip(sheet, music, strict=True):
             assert set(bar.brief.tune) <= set(strikes) <= set(bar.brief.bar.positions)
             assert sum(map(len, strikes.values())) > len(bar.brief.tune)
@@ -113,6 +113,12 @@ def test_random_weights_still_write_whole_valid_bars_around_the_tune(rng):
                 assert pitches == sorted(set(pitches), reverse=True)
                 if top := bar.brief.top[position]:
                     assert pitches[0] == top if position in bar.brief.tune else pitches[0] < top
+
+
+def test_draws_follow_the_odds_within_the_nucleus_and_never_leave_it():
+    scores = np.log(np.tile(np.float32([0.04, 0.5, 1e-30, 0.15, 0.28, 0.03]), (9300, 1)))
+    counts = np.bincount(draw(scores, np.linspace(0, np.nextafter(1, 0), 9300)), minlength=6)
+    assert np.allclose(counts, [0, 5000, 0, 1500, 2800, 0], atol=1) and not counts[[0, 2, 5]].any()
 
 
 @torch.inference_mode()

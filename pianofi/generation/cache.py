@@ -5,12 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pianofi.arrays import Array
 from pianofi.generation.model import CausalModel
 from pianofi.generation.vocabulary import Word
 from pianofi.nn.transformer import Block
 
 HEADROOM = 128  # columns added whenever the cache is full
 NOTHING = -1  # the bar of a column that holds only padding for a row
+VISIBLE, HIDDEN = np.float32(0), np.float32(-1e9)
 
 
 class Cache:
@@ -20,48 +22,53 @@ class Cache:
         self._model, self._context_bars = model, context_bars
         self._blocks = [block for block in model.blocks if isinstance(block, Block)]
         self._inputs, self._outputs = model.tables()
-        size, device = model.size, self._inputs.device
-        self._states = self._inputs.new_zeros(size.layers, 2, rows, size.heads, 0, size.width // size.heads)
-        self._bars = torch.zeros(rows, 0, dtype=torch.long, device=device)
-        self._lengths = torch.zeros(rows, 1, dtype=torch.long, device=device)
+        size = model.size
+        self._states = self._inputs.new_zeros(size.layers, 2, rows, 1, 0, size.width // size.heads)
+        self._bars, self._lengths = np.zeros((rows, 0), int), np.zeros((rows, 1), int)
         self._used = self._bar = 0
 
     def next_bar(self) -> None:
         """Forget the bar that leaves the context, and close the gaps that padding left."""
         self._bar += 1
-        kept = self._bars[:, : self._used] >= max(self._bar - self._context_bars, 0)
-        self._used = int(kept.sum(1).max())
-        columns = kept.to(torch.uint8).argsort(dim=1, descending=True, stable=True)[:, : self._used]
-        self._bars[:, : self._used] = torch.where(kept.gather(1, columns), self._bars.gather(1, columns), NOTHING)
-        for row, order in enumerate(columns):
+        bars = self._bars[:, : self._used]
+        bars[bars < self._bar - self._context_bars] = NOTHING
+        self._used = int((bars != NOTHING).sum(1).max())
+        columns = np.argsort(bars == NOTHING, axis=1, kind="stable")[:, : self._used]
+        bars[:, : self._used] = np.take_along_axis(bars, columns, 1)
+        for row, order in enumerate(self._sent(columns)):
             self._states[:, :, row, :, : self._used] = self._states[:, :, row].index_select(3, order)
 
     def feed(self, words: list[list[Word]]) -> Tensor:
         """Append each row's words, and return the logits after the last word of each row that has any."""
         active = [row for row, fed in enumerate(words) if fed]
         rows = slice(active[0], active[-1] + 1)  # those outside have finished their bar, and cost nothing
-        count, device = max(map(len, words)), self._inputs.device
-        blank = [0] * len(words[active[0]][0])
-        fed = torch.from_numpy(np.array([row + [blank] * (count - len(row)) for row in words[rows]])).to(device)
-        counts = torch.tensor([[len(row)] for row in words], device=device)
-        start, end = self._used, self._used + count
+        counts = np.array([[len(row)] for row in words])
+        count, blank = int(counts.max()), [0] * len(words[active[0]][0])
+        fed = np.array([row + [blank] * (count - len(row)) for row in words[rows]])
+        start, end, offsets = self._used, self._used + count, np.arange(count)
         if end > self._bars.shape[1]:
             self._states = functional.pad(self._states, (0, 0, 0, count + HEADROOM))
-            self._bars = functional.pad(self._bars, (0, count + HEADROOM))
-        offsets = torch.arange(count, device=device)
-        self._bars[:, start:end] = torch.where(offsets < counts, self._bar, NOTHING)
-        visible = self._bars[rows, None, None, :end] != NOTHING
-        if count > 1:
-            visible = visible & (torch.arange(end, device=device) <= start + offsets[:, None])
-        mask = torch.where(visible, 0.0, -1e9)
-        x, turn = self._model.embed(fed, self._inputs, self._lengths[rows] + offsets)
+            self._bars = np.pad(self._bars, ((0, 0), (0, count + HEADROOM)))
+        self._bars[:, start:end] = np.where(offsets < counts, self._bar, NOTHING)
+        visible = (self._bars[rows, None, None, :end] != NOTHING) & (np.arange(end) <= start + offsets[:, None])
+        mask = self._sent(np.where(visible, VISIBLE, HIDDEN))
+        x, turn = self._model.embed(self._sent(fed), self._inputs, self._sent(self._lengths[rows] + offsets))
         for block, (keys, values) in zip(self._blocks, self._states[:, :, rows, :, :end], strict=True):
             query, keys[:, :, start:], values[:, :, start:] = block.project(x, turn)
             if block is self._blocks[-1] and count > 1:  # of whose outputs only each row's last is read
-                last = torch.arange(len(x), device=device), counts[rows, 0] - 1
+                last = self._sent(np.arange(len(x))), self._sent(counts[rows, 0] - 1)
                 x, query, mask = (each[last].unsqueeze(-2) for each in (x, query.transpose(1, 2), mask.transpose(1, 2)))
-            x = block.finish(x, functional.scaled_dot_product_attention(query, keys, values, mask))
+            x = block.finish(x, _attend(query, keys, values, mask))
         self._used, self._lengths = end, self._lengths + counts
-        return functional.linear(
-            self._model.final_layer_norm(x[[row - rows.start for row in active], 0]), self._outputs
-        )
+        logits = functional.linear(self._model.final_layer_norm(x[:, 0]), self._outputs)
+        return logits if len(active) == len(logits) else logits[self._sent(np.subtract(active, rows.start))]
+
+    def _sent(self, values: Array) -> Tensor:
+        return torch.from_numpy(values).to(self._inputs.device)
+
+
+def _attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    """A single word's heads pose as positions, so that the keys that they share are read once."""
+    if query.shape[2] > 1:
+        return functional.scaled_dot_product_attention(query, keys, values, mask, enable_gqa=True)
+    return functional.scaled_dot_product_attention(query.transpose(1, 2), keys, values, mask).transpose(1, 2)

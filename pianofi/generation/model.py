@@ -13,9 +13,9 @@ from pianofi.nn.transformer import Block, Rotation, rotary_rates, rotation
 
 @dataclass(frozen=True)
 class Size:
-    layers: int = 4
+    layers: int = 3
     width: int = 128
-    heads: int = 4
+    heads: int = 4  # which all share one key and one value
     hidden: int = 384
     rotary_share: float = 0.5  # of each head
 
@@ -30,12 +30,14 @@ class CausalModel(nn.Module):
         super().__init__()
         self.predicted, self.size = predicted, size
         self.embedding = nn.Parameter(0.25 * torch.randn(vocabulary.size, size.width))
-        self.blocks = nn.ModuleList(Block(size.width, size.heads, size.hidden) for _ in range(size.layers))
+        self.blocks = nn.ModuleList(Block(size.width, size.heads, size.hidden, size.heads) for _ in range(size.layers))
         self.final_layer_norm = nn.LayerNorm(size.width)
         self.unembedding = nn.Parameter(0.01 * torch.randn(vocabulary.size, size.width))
         self._pairs = pairs = int(size.width // size.heads * size.rotary_share) // 2
         self.register_buffer(
-            "rates", rotary_rates(1000 ** -(torch.arange(pairs) / pairs), size.width, size.heads), persistent=False
+            "rates",
+            rotary_rates(1000 ** -(torch.arange(pairs) / pairs), size.width, size.heads, size.heads),
+            persistent=False,
         )
         shared = torch.tensor([vocabulary.shared.get(index, 0) for index in range(vocabulary.size)])
         self.register_buffer("shared", shared, persistent=False)

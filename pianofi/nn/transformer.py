@@ -1,4 +1,7 @@
-"""The transformer block of GPT-NeoX: parallel residuals, and rotary positions on part of each head."""
+"""The transformer block of GPT-NeoX: parallel residuals, and rotary positions on part of each head.
+
+Several heads may share their keys and values, which a sampler then has less of to read at every step.
+"""
 
 from typing import TypeAlias
 
@@ -8,10 +11,10 @@ from torch.nn import functional
 Rotation: TypeAlias = tuple[Tensor, Tensor, Tensor, int]
 
 
-def rotary_rates(frequencies: Tensor, width: int, heads: int) -> Tensor:
+def rotary_rates(frequencies: Tensor, width: int, heads: int, sharing: int = 1) -> Tensor:
     """For each output of the fused projection, its frequency: as (either, first, second) of a rotated pair."""
-    pairs, rates = len(frequencies), frequencies.new_zeros(3, heads, 3, width // heads)
-    rates[1, :, :2, :pairs], rates[2, :, :2, pairs : 2 * pairs] = -frequencies, frequencies
+    pairs, rates = len(frequencies), frequencies.new_zeros(3, heads // sharing, sharing + 2, width // heads)
+    rates[1, :, :-1, :pairs], rates[2, :, :-1, pairs : 2 * pairs] = -frequencies, frequencies
     rates[0] = rates[1] + rates[2]
     return rates.flatten(1)
 
@@ -25,11 +28,11 @@ def rotation(positions: Tensor, rates: Tensor, pairs: int) -> Rotation:
 class Block(nn.Module):
     """Starts as the identity, so that it can be added to a network that is already trained."""
 
-    def __init__(self, width: int, heads: int, hidden: int) -> None:
+    def __init__(self, width: int, heads: int, hidden: int, sharing: int = 1) -> None:
         super().__init__()
-        self.heads = heads
+        self._layout = (heads // sharing, sharing + 2, width // heads)  # groups of some queries, a key and a value
         self.input_layernorm = nn.LayerNorm(width)
-        self.query_key_value = nn.Linear(width, 3 * width)
+        self.query_key_value = nn.Linear(width, width + 2 * width // sharing)
         self.dense = nn.Linear(width, width)
         self.post_attention_layernorm = nn.LayerNorm(width)
         self.dense_in = nn.Linear(width, hidden)
@@ -39,7 +42,8 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, turn: Rotation, causal: bool = False) -> Tensor:
         """Over (batch, positions, width)."""
-        return self.finish(x, functional.scaled_dot_product_attention(*self.project(x, turn), is_causal=causal))
+        attended = functional.scaled_dot_product_attention(*self.project(x, turn), is_causal=causal, enable_gqa=True)
+        return self.finish(x, attended)
 
     def project(self, x: Tensor, turn: Rotation) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values as (batch, heads, positions, size)."""
@@ -47,8 +51,8 @@ class Block(nn.Module):
         turned = fused * own
         turned[..., :-pairs].addcmul_(fused[..., pairs:], ahead)
         turned[..., pairs:].addcmul_(fused[..., :-pairs], behind)
-        query, key, value = turned.unflatten(-1, (self.heads, 3, -1)).permute(3, 0, 2, 1, 4)
-        return query, key, value
+        parts = turned.unflatten(-1, self._layout).permute(0, 2, 3, 1, 4)
+        return parts[:, :, :-2].flatten(1, 2), parts[:, :, -2], parts[:, :, -1]
 
     def finish(self, x: Tensor, attended: Tensor) -> Tensor:
         fed: Tensor = self.dense_out(functional.gelu(self.dense_in(self.post_attention_layernorm(x))))

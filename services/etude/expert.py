@@ -9,7 +9,7 @@ import torch
 from pianofi.controls import controls_of
 from pianofi.experts import Song
 from pianofi.generation.bars import from_strikes
-from pianofi.generation.sampler import Sampling, sample_song
+from pianofi.generation.sampler import Sampler
 from pianofi.nn.weights import load_weights
 from pianofi.score.grid import STEPS_PER_BEAT
 from pianofi.score.notes import Notes
@@ -20,7 +20,7 @@ from pianofi.services.etude.model import CONTEXT_BARS, Decoder
 if TYPE_CHECKING:
     from pianofi.options import Options
 
-SAMPLING = Sampling(CONTEXT_BARS, temperature=0.7)
+TEMPERATURE = 0.7
 ACCENTS = np.array([9, -12, -6, -12, 2, -12, -6, -12])  # velocity by step, over two beats
 INNER_VOICE_DROP = 8  # for the notes above the lowest of a strike; the tune is brought out later
 
@@ -30,13 +30,14 @@ class Etude:
 
     def __init__(self, weights: Path, device: torch.device) -> None:
         self.network = load_weights(Decoder(), weights).to(device)
+        self._sample = Sampler(self.network, CONTEXT_BARS, TEMPERATURE)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
         heard = song.analysis
         bars = source_bars(dense_notes(heard), song.tune, heard.grid, heard.audible)
         controls = controls_of(options)
         bins = (controls.polyphony, controls.rhythmic_intensity, controls.sustain, options.pitch_overlap)
-        music = sample_song(self.network, lambda bar: write_bar(bars[bar], bins), song.new_bars, SAMPLING, options.seed)
+        music = self._sample(lambda bar: write_bar(bars[bar], bins), song.new_bars, options.seed)
         notes = from_strikes(music, [bar.brief.bar for bar in bars])
         notes["velocity"] += ACCENTS[heard.grid.step_positions[notes["onset"].astype(int)] % (2 * STEPS_PER_BEAT)]
         notes["velocity"] -= INNER_VOICE_DROP * (np.diff(notes["onset"], prepend=-1) == 0)

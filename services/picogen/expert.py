@@ -8,7 +8,7 @@ import torch
 from pianofi.controls import controls_of
 from pianofi.experts import Song
 from pianofi.generation.bars import from_strikes
-from pianofi.generation.sampler import Sampling, sample_song
+from pianofi.generation.sampler import Sampler
 from pianofi.nn.weights import load_weights
 from pianofi.score.notes import Notes
 from pianofi.services.picogen.decoding import write_bar
@@ -18,7 +18,7 @@ from pianofi.services.picogen.model import CONTEXT_BARS, Performer
 if TYPE_CHECKING:
     from pianofi.options import Options
 
-SAMPLING = Sampling(CONTEXT_BARS, temperature=0.75)
+TEMPERATURE = 0.75
 
 
 class PiCoGen:
@@ -26,8 +26,9 @@ class PiCoGen:
 
     def __init__(self, weights: Path, device: torch.device) -> None:
         self.network = load_weights(Performer(), weights).to(device)
+        self._sample = Sampler(self.network, CONTEXT_BARS, TEMPERATURE)
 
     def arrange(self, song: Song, options: "Options") -> Notes:
         sheet = extract(song, controls_of(options))
-        music = sample_song(self.network, lambda bar: write_bar(sheet[bar]), song.new_bars, SAMPLING, options.seed)
+        music = self._sample(lambda bar: write_bar(sheet[bar]), song.new_bars, options.seed)
         return from_strikes(music, [bar.brief.bar for bar in sheet])
