@@ -1,7 +1,7 @@
 """How `pianofi cover` scales: python benchmarks/scaling.py FOLDER
 
 FOLDER holds at least four minutes of songs. They are joined into recordings of 3, 4 and 40 minutes, and are
-covered three times over for the throughput.
+covered three times over for the throughput, which is the mean of two rounds.
 """
 
 import json
@@ -20,7 +20,7 @@ from pianofi.audio.decode import decode
 from pianofi.audio.encode import to_mp3
 from pianofi.audio.suffixes import recordings_in
 
-RATE, COPIES = 44100, 3
+RATE, COPIES, ROUNDS = 44100, 3, 2
 COMMAND = [sys.executable, "-c", "from pianofi.cli.main import app; app()", "cover", "--overwrite", "-o"]
 
 
@@ -55,7 +55,7 @@ with tempfile.TemporaryDirectory() as name:
     short_warm, start_up = warm(scratch / "4.mp3"), cold - hot
     for copy in range(COPIES):
         shutil.copytree(folder, scratch / "many" / str(copy))
-    one, two = (command(scratch / "many", "--jobs", str(jobs))[0] for jobs in (1, 2))
+    one, two = np.mean([[command(scratch / "many", "--jobs", jobs)[0] for jobs in "12"] for _ in range(ROUNDS)], 0)
 figures = {"cold_s": cold, "warm_s": hot, "cold_over_warm": cold / hot, "forty_over_four": long / short}
 figures |= {
     "forty_over_four_warm": (long - start_up) / short_warm,
