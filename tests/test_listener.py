@@ -5,12 +5,13 @@ from dataclasses import replace
 import mir_eval
 import numpy as np
 import pytest
+import torch
 from conftest import ffmpeg, note_f1
 
 from pianofi.audio import SAMPLE_RATE
 from pianofi.listener.beats import Pulse, track_grid
 from pianofi.listener.consensus import with_repeats
-from pianofi.listener.network import FRAME_RATE
+from pianofi.listener.network import FRAME_RATE, WIDTH, Block
 from pianofi.score import notes as nt
 from pianofi.score.grid import STRAIGHT, TRIPLET, Grid
 from pianofi.training.band.demo import ODE_TO_JOY, Tune, play
@@ -55,6 +56,22 @@ def test_a_sung_waltz_with_a_pickup(studio, renderer):
     assert (heard.grid.metre, str(heard.key)) == (3, "Eb major")
     assert min(beat_scores(heard.grid, piece.grid)) >= 0.9
     assert note_f1(melody_of(heard), melody_of(piece)) >= 0.85
+
+
+def test_windows_leave_no_trace(studio, ode, monkeypatch):
+    listener = studio.shelf.listener()
+    whole, _ = listener.activations(ode[1])
+    monkeypatch.setattr("pianofi.listener.activations.NOTE_WINDOW", 150)
+    assert np.allclose(listener.activations(ode[1])[0].melody, whole.melody, atol=1e-4)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("spacing", [(1, 2), (0, 12), (4, 0)])
+def test_a_folded_block_computes_what_it_was_trained_to(spacing):
+    torch.manual_seed(0)
+    block, x = Block(*spacing), torch.randn(2, WIDTH, 20, 30)
+    block(3 * x + 1)
+    assert torch.allclose(block.eval()(x), x + block.norm(block.convolution(x)).relu(), atol=1e-5)
 
 
 def test_a_shuffle(studio, renderer):

@@ -12,7 +12,7 @@ from pianofi.listener.network import NoteNetwork
 from pianofi.listener.structure_network import CHORD_STRIDE, StructureNetwork, Summary, summarise
 from pianofi.nn.batching import Windowed, windows
 
-NOTE_WINDOW, STRUCTURE_WINDOW = 900, 8000  # frames
+NOTE_WINDOW, STRUCTURE_WINDOW = 1200, 8000  # frames
 
 
 @dataclass(frozen=True)

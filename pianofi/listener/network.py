@@ -16,7 +16,7 @@ WIDTH, CONTEXT_WIDTH = 48, 64
 HARMONICS = (-12, 0, 7, 12, 19, 24, 28, 31, 34, 36, 38, 40)  # semitones from the key to each partial that it reads
 BELOW, VIEWS = -min(HARMONICS), 4
 STEM_FRAMES = 32  # stacked at once, so that they stay in the processor's cache
-REACH = 56  # frames of context that an output depends on, each way
+REACH = 48  # frames of context that an output depends on, each way
 POWER_FLOOR = 3e-7
 REST = KEYS  # the class that follows the keys where a line is silent
 
@@ -58,7 +58,9 @@ class Block(nn.Module):
         weight, bias = fuse_conv_bn_weights(
             convolution.weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
         )
-        return functional.conv2d(x, weight, bias, 1, convolution.padding, convolution.dilation).relu_().add_(x)
+        # x + relu(c) is max(x + c, x), and the middle tap can add x: one more pass saved.
+        itself = nn.init.dirac_(torch.empty_like(weight))
+        return functional.conv2d(x, weight + itself, bias, 1, convolution.padding, convolution.dilation).clamp_min_(x)
 
 
 class Transcriber(nn.Module):
