@@ -20,10 +20,16 @@ def find_device(name: str) -> torch.device:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums are ordered differently on more threads, which would make a cover depend on the machine's core count."""
+    """Sums are ordered differently on more threads, which would make a cover depend on the machine's core count.
+
+    numpy's idle threads also spin, which takes time from a song on the next core.
+    """
+    from threadpoolctl import threadpool_limits  # not at the top, since training needs only torch and numpy
+
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(threads)

@@ -1,5 +1,6 @@
 """Work on several songs at once: in processes that each load their models once, or on a GPU in threads."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -63,6 +64,7 @@ def _on_gpu(config: Config) -> bool:
 def _start(load: Callable[[Config], Any], config: Config) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent lets running songs finish and drops the rest
     _load(load, config)
+    gc.freeze()  # or every full collection would search all of torch
 
 
 def _load(load: Callable[[Config], Any], config: Config) -> None:
