@@ -72,6 +72,17 @@ def cache(root, ode):
     return root / "cache"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [["singing", "--ssvd"], ["singing", "--mir1k"], ["recordings"], ["render", "--soundfont", SOUNDFONT, "--rwc"]],
+)
+def test_a_corpus_that_is_not_there_is_refused(tmp_path, command):
+    result = CliRunner().invoke(
+        app, ["data", command[0], str(tmp_path / "cache"), *map(str, command[1:]), str(tmp_path)]
+    )
+    assert result.exit_code == 2 and "holds nothing" in result.stderr
+
+
 def test_pop909_is_laid_on_the_corrected_bars(root):
     piece = next(read_pop909(root / "pop909", root / "cl"))
     assert np.allclose(piece.melody["onset"], corpora.PIECE.melody["onset"], atol=0.01)

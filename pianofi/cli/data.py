@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 from rich.progress import track
 
 from pianofi.cli.console import errors, printable, reported
+from pianofi.errors import UsageError
 
 if TYPE_CHECKING:
     from pianofi.training.prepare import Task
@@ -19,6 +20,7 @@ def _folder(description: str) -> Any:
     return typer.Option(exists=True, file_okay=False, help=description)
 
 
+Item = TypeVar("Item")
 Cache = Annotated[Path, typer.Argument(file_okay=False, help="The cache folder.")]
 
 
@@ -46,14 +48,14 @@ def render(
     if (pop909 is None) != (pop909_cl is None):
         raise typer.BadParameter("--pop909 and --pop909-cl go together")
     renderer = Renderer(soundfont)
-    pop = list(read_pop909(pop909, pop909_cl)) if pop909 and pop909_cl else []
-    covers = list(read_pop1k7(pop1k7)) if pop1k7 else []
-    sheets = list(read_openewld(openewld)) if openewld else []
-    bands = list(read_rwc(rwc)) if rwc else []
+    pop = _found(read_pop909(pop909, pop909_cl), pop909) if pop909 and pop909_cl else []
+    covers = _found(read_pop1k7(pop1k7), pop1k7) if pop1k7 else []
+    sheets = _found(read_openewld(openewld), openewld) if openewld else []
+    bands = _found(read_rwc(rwc), rwc) if rwc else []
+    grooves = _found(read_grooves(groove), groove) if groove else []
     _run(prepare.score_tasks(cache, pop + covers))
     # Seven turns a round: three for POP909, whose labels are the best, two for Pop1k7 and one for each of the rest.
     turns: list[Any] = [pop[0::3], pop[1::3], pop[2::3], covers[0::2], covers[1::2], sheets, bands]
-    grooves = read_grooves(groove) if groove else []
     _run(prepare.rendering_tasks(cache, [turn for turn in turns if turn], grooves, renderer, clips))
 
 
@@ -81,9 +83,9 @@ def singing(
     from pianofi.training.corpora.singing import read_mir1k, read_ssvd
 
     if ssvd:
-        _run(prepare.voice_tasks(cache, read_ssvd(ssvd)))
+        _run(prepare.voice_tasks(cache, _found(read_ssvd(ssvd), ssvd)))
     if mir1k:
-        _run(prepare.voice_tasks(cache, read_mir1k(mir1k)))
+        _run(prepare.voice_tasks(cache, _found(read_mir1k(mir1k), mir1k)))
         _run(prepare.karaoke_tasks(cache, mir1k))
 
 
@@ -98,7 +100,7 @@ def recordings(
     from pianofi.training import prepare
 
     for folder in folders:
-        _run(prepare.recording_tasks(cache, folder, "backing" if instrumental else "recording"))
+        _run(_found(prepare.recording_tasks(cache, folder, "backing" if instrumental else "recording"), folder))
 
 
 @app.command()
@@ -144,6 +146,13 @@ def index(
     built = Index.build(arrangements_in(folder, lambda problem: errors.print(printable(f"Left out {problem}"))))
     write_atomically(file, built.to_bytes())
     errors.print(f"{len(built.bars)} bars indexed")
+
+
+def _found(items: Iterable[Item], folder: Path) -> list[Item]:
+    """Or a model would be trained without a corpus, and nobody told."""
+    if not (found := list(items)):
+        raise UsageError(f"{folder} holds nothing of that kind; it must be unpacked, in its source's layout")
+    return found
 
 
 def _run(tasks: "Iterable[Task]") -> None:

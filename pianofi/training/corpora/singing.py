@@ -29,7 +29,7 @@ def read_ssvd(folder: Path) -> Iterator[Singing]:
 
 
 def read_mir1k(folder: Path) -> Iterator[Singing]:
-    recordings = {path.stem: path for path in (folder / "voice").iterdir()}
+    recordings = {path.stem: path for path in folder.glob("voice/*")}
     for path in sorted(folder.rglob("*.pv")):
         notes = notes_of_pitch_curve(*np.loadtxt(path).T)
         yield Singing(mir1k_group(path), recordings[path.stem], notes + np.array([PITCH_HOP, PITCH_HOP, 0]), False)
