@@ -7,13 +7,14 @@ from collections.abc import Callable
 from pianofi.config import Config
 from pianofi.errors import PianofiError, UsageError
 from pianofi.services.gateway.cluster import connected
-from pianofi.serving.logs import log
+from pianofi.serving.logs import keep_lines_whole, log
 
 
 def run_server(load: Callable[[], Config]) -> None:
     """Serve until told to stop. `load` reads the settings, at the start and again at each SIGHUP."""
     config = load()
     check_exposure(config)
+    keep_lines_whole()
     with connected(config.ray_address):
         # These import Ray, which reads its switches from the environment as it is imported.
         from pianofi.services.gateway.server import Gateway
