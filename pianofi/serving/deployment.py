@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from pianofi.nn.device import find_device
 from pianofi.options import Options
 from pianofi.result import Candidate
 from pianofi.serving.logs import log
+from pianofi.serving.scheduling import take_long_turns
 from pianofi.shelf import Shelf
 
 Result = TypeVar("Result")
@@ -51,6 +53,7 @@ class Worker:
         self._service, self.device = service, find_device(config.device)
         self._turn = asyncio.Semaphore(GPU_SONGS if shares_batches(self.device) else 1)
         self._threads = config.deployments.get(service, Deployment()).threads
+        gc.freeze()  # or every full collection would search all of torch and Ray
 
     async def work(self, request_id: str, task: Callable[[], Result]) -> tuple[Result | PianofiError, float]:
         """The result and its seconds. An expected failure is returned, since Ray would wrap it in a traceback."""
@@ -58,6 +61,7 @@ class Worker:
 
         def run() -> tuple[Result | PianofiError, float]:
             torch.set_num_threads(self._threads)
+            take_long_turns()
             stop_signal.set(signal)
             log(self._service, "started", request_id)
             started, event = time.perf_counter(), "failed"
