@@ -1,7 +1,6 @@
-"""Every level and format of every song: python benchmarks/formats.py FOLDER [HOST:PORT]
+"""Every level and format of every song: python benchmarks/formats.py FOLDER
 
-Prints each level's density, and the worst song's cost of each format in CPU seconds per second of audio. With a
-server, it prints the seconds that the first song takes there and here instead, whole and for ten seconds.
+Prints each level's density, and the worst song's cost of each format in CPU seconds per second of audio.
 """
 
 import sys
@@ -19,33 +18,17 @@ from pianofi.score import notes as nt
 
 LEVELS = ("easy", "medium", "hard")
 
-
-def costs():
-    spent, densities = defaultdict(list), []
-    for song in songs:
-        for level in LEVELS:
-            cover = studio.cover(song, difficulty=level)
-            densities.append(texture(nt.merge(cover.right_hand, cover.left_hand))["notes_per_s"])
-            for name in SUFFIXES:
-                started = time.process_time()
-                assert cover.as_file(name)
-                spent[name].append((time.process_time() - started) / cover.duration_s)
-    by_song = np.reshape(densities, (-1, len(LEVELS)))
-    print("notes a second:", by_song.mean(0).round(1), "; rising on", (np.diff(by_song) > 0).all(1).sum(), "songs")
-    print({name: round(max(seconds), 4) for name, seconds in spent.items()})
-
-
-def interfaces(client):
-    for end in (10, None):
-        for formats in ("mid", "pdf", "mp3", "wav", "html"):
-            seconds = []
-            for engine in (studio, client):
-                started = time.perf_counter()
-                engine.cover(songs[0], end=end, formats=formats)
-                seconds.append(time.perf_counter() - started)
-            print(f"{end or 'all'} s, {formats}: {seconds[0]:.2f} here, {seconds[1]:.2f} by gRPC")
-
-
 studio, songs = pianofi.Pianofi(), recordings_in(Path(sys.argv[1]))
 studio.cover(songs[0], end=5, formats="pdf,html")
-interfaces(pianofi.Client(sys.argv[2])) if sys.argv[2:] else costs()
+spent, densities = defaultdict(list), []
+for song in songs:
+    for level in LEVELS:
+        cover = studio.cover(song, difficulty=level)
+        densities.append(texture(nt.merge(cover.right_hand, cover.left_hand))["notes_per_s"])
+        for name in SUFFIXES:
+            started = time.process_time()
+            assert cover.as_file(name)
+            spent[name].append((time.process_time() - started) / cover.duration_s)
+by_song = np.reshape(densities, (-1, len(LEVELS)))
+print("notes a second:", by_song.mean(0).round(1), "; rising on", (np.diff(by_song) > 0).all(1).sum(), "songs")
+print({name: round(max(seconds), 4) for name, seconds in spent.items()})

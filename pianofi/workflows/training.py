@@ -27,8 +27,8 @@ SCHEDULES = {
     "structure": Schedule(1400, 3e-3),
     "genre": Schedule(600, 2e-3),
     "amt-apc": Schedule(1600, 4e-3),
-    "picogen": Schedule(5200, 3e-3, validation_batches=16),
-    "etude": Schedule(3600, 3e-3, validation_batches=16),
+    "picogen": Schedule(10000, 3e-3, validation_batches=16),
+    "etude": Schedule(10000, 3e-3, validation_batches=16),
 }
 EXPERTS: dict[str, Callable[[Corpus], Recipe]] = {
     "amt-apc": ArrangerRecipe,
