@@ -1,5 +1,7 @@
 """Band players who improvise from a piece's chords. Every part is returned in grid steps."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -70,7 +72,7 @@ def arpeggio(piece: Piece, rng: Generator) -> Notes:
     order = rng.integers(0, 5, 8) if rng.random() < 0.5 else np.array([0, 1, 2, 3, 4, 3, 2, 1])
     rhythm = "x" * 16 if rng.random() < 0.3 and piece.grid.tempo_bpm < 110 else "x-" * 8
     if piece.grid.swing != STRAIGHT:
-        piece = Piece(**{**vars(piece), "grid": Grid(piece.grid.edges, piece.grid.positions)})
+        piece = replace(piece, grid=replace(piece.grid, swing=STRAIGHT))
         rhythm = "xxx-" * 4  # on a swung grid these are triplets
     rows = []
     for index, (start, end) in enumerate(_chord_strikes(rhythm, piece)):
