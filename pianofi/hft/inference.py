@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from pianofi.arrays import Array
 from pianofi.audio import SAMPLE_RATE
+from pianofi.audio.spectrum import power_of
 from pianofi.hft.network import BANDS, MARGIN, WINDOW, Hft
 from pianofi.listener.transcription import timed_notes
 from pianofi.score.notes import KEYS, Notes
@@ -26,7 +27,7 @@ def rolls_of(network: Hft, samples: Array, style: Array | None = None) -> Array:
     vector = None if style is None else torch.tensor(style, device=device)
     rolls = torch.empty(len(frames), KEYS, 4)
     for start in range(0, len(frames), WINDOW):
-        power = torch.fft.rfft(frames[max(start - MARGIN, 0) : start + WINDOW + MARGIN] * window).abs().square()
+        power = power_of(frames[max(start - MARGIN, 0) : start + WINDOW + MARGIN] * window)
         before = max(MARGIN - start, 0)
         padding = (0, 0, before, WINDOW + 2 * MARGIN - before - len(power))
         mel = functional.pad(torch.log(power @ filters + 1e-8), padding, value=SILENCE)
