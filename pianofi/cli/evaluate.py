@@ -62,7 +62,7 @@ def evaluate(
         adapter = SHIPPED_ADAPTER if fits and not (settings.weights or settings.apc_checkpoint) else "none"
     if adapter != "none":
         studio.recipe(settings.options(adapter=adapter))
-    study = measure(read_songs(songs), settings, cache, None if adapter == "none" else adapter, systems, _shown)
+    study = measure(read_songs(songs), studio, cache, None if adapter == "none" else adapter, systems, _shown)
     add_controls(study)
     results = results_of(study, settings)
     write_atomically(mark, b"")
@@ -98,7 +98,7 @@ def calibrate(
         raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
     check_free(file, overwrite)
     check_annotations(annotated := read_songs(songs), metric)
-    study = measure(annotated, Pianofi(config, jobs=jobs).config, cache, shown=_shown)
+    study = measure(annotated, Pianofi(config, jobs=jobs), cache, shown=_shown)
     comment = f"By `pianofi calibrate`, in proportion to {metric} over {len(study.trials)} songs."
     write_atomically(file, to_toml(fit_priors(study, metric), comment))
     _close(study, file)

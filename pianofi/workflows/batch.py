@@ -51,7 +51,7 @@ def run_batch(jobs: Iterable[Job], config: Config, overwrite: bool) -> Iterator[
     if isinstance(jobs, Sequence) and not config.server:  # so that no core is left with a long song at the end
         jobs = sorted(jobs, key=_size, reverse=True)
     running: dict[Future[Outcome], Job] = {}
-    with worker_pool(_engine, config, workers) as pool:
+    with worker_pool(engine, config, workers, in_threads=bool(config.server)) as pool:
         for job in jobs:
             while len(running) >= 2 * workers or any(other.base == job.base for other in running.values()):
                 yield from _next_outcomes(running)

@@ -29,7 +29,7 @@ Record = dict[str, Any]
 def curate(cache: Path, pairs: Sequence[Pair], config: Config, pause: float) -> Iterator[Record]:
     """A record for each pair, whose status is kept, rejected, duplicate or deferred. Then the cache's tables."""
     transcriber = sha256_of(config.amt_checkpoint) if config.amt_checkpoint else ""
-    Curator(config)  # so that a wrong checkpoint fails once
+    curator = Curator(config)  # before any download, so that a wrong checkpoint fails once
     drop_stale(cache, "pair", Shelf(config).listener().weights[:2])
     downloader, records = Downloader(cache / "downloads", pause), []
     waiting: list[tuple[Record, Future[Record] | None]] = []
@@ -42,7 +42,7 @@ def curate(cache: Path, pairs: Sequence[Pair], config: Config, pause: float) -> 
             records.append(record | found | {"genres": record["genres"] or found.get("genres", [])})
             yield records[-1]
 
-    with worker_pool(Curator, config, job_count(config, len(pairs) // SONGS_PER_JOB + 1)) as pool:
+    with worker_pool(curator, config, job_count(config, len(pairs) // SONGS_PER_JOB + 1)) as pool:
         for pair in pairs:
             record: Record = {"song": pair.song, "cover": pair.cover, "genres": list(pair.genres)}
             future = None

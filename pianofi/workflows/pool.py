@@ -35,14 +35,17 @@ def job_count(config: Config, worthwhile: int) -> int:
 
 
 @contextmanager
-def worker_pool(load: Callable[[Config], Any], config: Config, jobs: int) -> Iterator[Executor]:
-    """Submit `with_worker` to it. Whatever has not begun when it closes is dropped."""
+def worker_pool(worker: Any, config: Config, jobs: int, in_threads: bool = False) -> Iterator[Executor]:
+    """Submit `with_worker` to it. Whatever has not begun when it closes is dropped.
+
+    Threads share `worker`, and each process makes its own, as `type(worker)(config)`.
+    """
+    global _worker
     pool: Executor
-    if jobs == 1 or config.server or _on_gpu(config):
-        _load(load, config)
-        pool = ThreadPoolExecutor(jobs)
+    if in_threads or jobs == 1 or _on_gpu(config):
+        _worker, pool = worker, ThreadPoolExecutor(jobs)
     else:
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(METHOD), _start, (load, config))
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(METHOD), _start, (type(worker), config))
     try:
         yield pool
     finally:
@@ -50,7 +53,7 @@ def worker_pool(load: Callable[[Config], Any], config: Config, jobs: int) -> Ite
 
 
 def with_worker(task: Callable[..., Result], *arguments: Any) -> Result:
-    """Call `task` with what `load` gave this process, and then the arguments."""
+    """Call `task` with this process's worker, and then the arguments."""
     return task(_worker, *arguments)
 
 
@@ -62,11 +65,7 @@ def _on_gpu(config: Config) -> bool:
 
 
 def _start(load: Callable[[Config], Any], config: Config) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent lets running songs finish and drops the rest
-    _load(load, config)
-    gc.freeze()  # or every full collection would search all of torch
-
-
-def _load(load: Callable[[Config], Any], config: Config) -> None:
     global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent lets running songs finish and drops the rest
     _worker = load(config)
+    gc.freeze()  # or every full collection would search all of torch

@@ -58,7 +58,7 @@ def self_train(
     if not mark.exists() and run.exists() and any(run.iterdir()):
         raise UsageError(f"{run} holds other files; choose an empty folder")
     write_atomically(mark, made_of.encode())
-    with worker_pool(Pianofi, config, job_count(config, len(songs))) as pool:
+    with worker_pool(studio, config, job_count(config, len(songs))) as pool:
         tasks = [
             pool.submit(with_worker, _label, mark.parent, name, path, confidence)
             for name, path in songs.items()

@@ -8,7 +8,6 @@ from typing import Any
 from pianofi.api import Pianofi
 from pianofi.audio.decode import decode
 from pianofi.audio.suffixes import SUFFIXES
-from pianofi.config import Config
 from pianofi.errors import PianofiError, UsageError
 from pianofi.experts import expert_names
 from pianofi.metrics.chroma import audio_chroma
@@ -32,16 +31,17 @@ class Study:
 
 def measure(
     songs: Sequence[Annotated],
-    config: Config,
+    pianofi: Pianofi,
     cache: Path,
     adapter: str | None = None,
     systems: Mapping[str, Path] | None = None,
     shown: Callable[[Sequence[Any]], Iterable[Any]] = iter,
 ) -> Study:
     """A song that cannot be covered is recorded and left out. An expert that fails on one is scored as silence."""
+    config = pianofi.config
     study = Study(config.enabled(expert_names()))
     covers = {system: _covers_in(folder) for system, folder in (systems or {}).items()}
-    with worker_pool(Pianofi, config, job_count(config, len(songs) // SONGS_PER_JOB + 1)) as pool:
+    with worker_pool(pianofi, config, job_count(config, len(songs) // SONGS_PER_JOB + 1)) as pool:
         tasks = [
             pool.submit(
                 with_worker, _measure_song, song, cache, adapter, {name: covers[name].get(song.name) for name in covers}
